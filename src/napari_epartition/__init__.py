@@ -1,0 +1,5 @@
+"""Segment cells and nuclei by partitioning the edges of a superpixel graph."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,10 @@
+from .corrections.store import load_corrections as load_corrections
+from .images.image import Image as Image
+from .images.read import read as read
+from .measurements.api import measure as measure
+from .measurements.api import neighbours as neighbours
+from .pipeline.api import segment as segment
+from .pipeline.result import Result as Result
+from .pipeline.settings import Settings as Settings
+from .solver.api import multicut as multicut
+from .solver.api import partition as partition

@@ -1,0 +1,1 @@
+"""From files to a folder of labels, tables and pictures."""

@@ -1,0 +1,1 @@
+"""From an image to boundary and foreground maps, and the choice of content and size."""

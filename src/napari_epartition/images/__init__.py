@@ -1,0 +1,1 @@
+"""Axes, spacing and resampling; reading and writing files."""

@@ -1,0 +1,1 @@
+"""The settings, the steps in order, tiles, and the result."""

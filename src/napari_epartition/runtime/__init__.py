@@ -1,0 +1,1 @@
+"""How work is run: compiled, in threads or on a cluster, with progress."""

@@ -1,0 +1,1 @@
+"""From edges to node labels. Knows nothing of images."""

@@ -1,0 +1,120 @@
+"""Minimise the energy by turns: labels with the means fixed, then means with the labels fixed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from ..runtime.arrays import Array
+from ..runtime.progress import Iteration, Steps
+from . import expansion, fast
+from .edges import Graph, Moments, components, count, regions
+
+LabelStep: TypeAlias = Callable[[int, Array, Array, Array | None], Steps[Array]]
+
+MAX_ITERATIONS = 50
+SETTLED = 1e-4  # of the gap between the means: a smaller shift of both is no change
+BINS = 1024  # candidate thresholds for the first means
+
+
+@dataclass(frozen=True)
+class Partition:
+    """An edge partition, as connected regions of nodes.
+
+    Attributes
+    ----------
+    labels : array of int
+        The region of each node, numbered from 0.
+    history : tuple of Iteration
+        The energy, the two means and the number of regions, after each iteration.
+    explained : float
+        ``1 - E / T``: how much of the weights' scatter the two classes explain.
+    """
+
+    labels: Array
+    history: tuple[Iteration, ...]
+    explained: float
+    state: Array  # what the label step starts from: for the expansion, its few labels
+
+
+def label_step(
+    solver: str, values: Array | None, n_labels: int, *, thorough: bool = False
+) -> tuple[LabelStep, Array | None]:
+    """A solver's label step, and the labels that it starts from."""
+    if solver == "fast":
+        return partial(fast.solve, thorough=thorough), None
+    start = None if values is None else expansion.k_means(values, n_labels)
+    return partial(expansion.solve, n_labels), start
+
+
+def two_means(graph: Graph) -> tuple[float, float] | None:
+    """The best means of the weights with no regard to closed contours; None if all are equal."""
+    if len(graph.weights) == 0:
+        return None
+    low, span = graph.weights.min(), np.ptp(graph.weights)
+    bins = ((graph.weights - low) / (span or 1.0) * (BINS - 1)).astype(np.intp) + 1
+    sums = np.cumsum([np.bincount(bins, x, BINS + 1) for x in (graph.lengths, graph.lengths * graph.weights)], 1)
+    below = sums + np.array(graph.held_connect[:2])[:, None]
+    above = sums[:, -1:] - sums + np.array(graph.held_cut[:2])[:, None]
+    both = (below[0] > 0) & (above[0] > 0)
+    below, above = below[:, both], above[:, both]
+    connect, cut = below[1] / below[0], above[1] / above[0]
+    separation = (cut - connect) * np.sqrt(below[0] * above[0])
+    if not (separation > 0).any():
+        return None
+    best = separation.argmax()
+    return float(connect[best]), float(cut[best])
+
+
+def threshold(mean_connect: float, mean_cut: float, granularity: float = 0.0) -> float:
+    return (mean_connect + mean_cut) / 2 - granularity * (mean_cut - mean_connect) / 2
+
+
+def relabel(graph: Graph, step: LabelStep, start: Array | None, level: float) -> Steps[Array]:
+    """One label step. Cutting an edge costs its length times (level - weight)."""
+    return step(graph.n_nodes, graph.edges, graph.lengths * (level - graph.weights), start)
+
+
+def _classes(graph: Graph, labels: Array) -> tuple[Moments, Moments]:
+    cut = graph.is_cut(labels)
+    return graph.moments(~cut).plus(graph.held_connect), graph.moments(cut).plus(graph.held_cut)
+
+
+def alternate(graph: Graph, step: LabelStep, state: Array | None) -> Steps[Partition]:
+    """A local minimum of the energy. Where no labelling has two classes, nothing is cut."""
+    everything = np.ones(len(graph.edges), bool)
+    whole = graph.moments(everything).plus(graph.held_connect).plus(graph.held_cut)
+    history: list[Iteration] = []
+    labels = components(graph.n_nodes, graph.edges, everything)
+    means = two_means(graph)
+    while means and len(history) < MAX_ITERATIONS:
+        trial = yield from relabel(graph, step, state, threshold(*means))
+        connect, cut = _classes(graph, trial)
+        if not (connect.length and cut.length and cut.mean > connect.mean):
+            break
+        energy = connect.scatter + cut.scatter
+        if history and energy >= history[-1].energy:
+            break
+        state, labels = trial, regions(graph.edges, trial)
+        history.append(Iteration(energy, connect.mean, cut.mean, count(labels)))
+        yield fast.STAGE._replace(history=tuple(history))
+        shift = max(abs(connect.mean - means[0]), abs(cut.mean - means[1]))
+        means = (connect.mean, cut.mean) if shift > SETTLED * (cut.mean - connect.mean) else None
+    if state is None or not history:
+        mean = whole.mean if whole.length else 0.0
+        only = Iteration(whole.scatter, mean, mean, count(labels))
+        return Partition(labels, (only,), 0.0, np.zeros_like(labels))
+    return Partition(labels, tuple(history), 1 - history[-1].energy / (whole.scatter or 1), state)
+
+
+def regrain(graph: Graph, step: LabelStep, partition: Partition, granularity: float) -> Steps[Array]:
+    """The regions after one more label step, with the means fixed and the threshold moved."""
+    _, connect, cut, _ = partition.history[-1]
+    if granularity == 0 or connect == cut:
+        return partition.labels
+    labels = yield from relabel(graph, step, partition.state, threshold(connect, cut, granularity))
+    return regions(graph.edges, labels)

@@ -1,0 +1,119 @@
+"""Graphs as lists of edges."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..runtime.arrays import Array
+from ..runtime.compiled import kernel
+
+
+class Moments(NamedTuple):
+    """Of a set of edges: the sums of length, of length * weight and of length * weight**2."""
+
+    length: float = 0.0
+    first: float = 0.0
+    second: float = 0.0
+
+    @classmethod
+    def of(cls, weights: Array, lengths: Array) -> Moments:
+        weighted = weights * lengths
+        return cls(float(lengths.sum()), float(weighted.sum()), float((weighted * weights).sum()))
+
+    @classmethod
+    def at(cls, weight: float, length: float) -> Moments:
+        return cls(length, length * weight, length * weight**2)
+
+    def plus(self, other: Moments) -> Moments:
+        return Moments(*(a + b for a, b in zip(self, other, strict=True)))
+
+    @property
+    def mean(self) -> float:
+        return self.first / self.length
+
+    @property
+    def scatter(self) -> float:
+        """The sum of length * (weight - mean)**2."""
+        return max(self.second - self.first * self.mean, 0.0) if self.length else 0.0
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Weighted edges, each pair of nodes at most once.
+
+    ``held_connect`` and ``held_cut`` sum up edges whose class is already settled. They are not
+    listed, but count in the means and the energy.
+    """
+
+    n_nodes: int
+    edges: Array  # (m, 2) int32
+    weights: Array
+    lengths: Array
+    held_connect: Moments = Moments()  # noqa: RUF009  (immutable)
+    held_cut: Moments = Moments()  # noqa: RUF009
+
+    def is_cut(self, labels: Array) -> Array:
+        return labels[self.edges[:, 0]] != labels[self.edges[:, 1]]
+
+    def moments(self, chosen: Array) -> Moments:
+        return Moments.of(self.weights, self.lengths * chosen)
+
+    def only(self, chosen: Array) -> Graph:
+        edges = self.edges.compress(chosen, axis=0)
+        return replace(self, edges=edges, weights=self.weights[chosen], lengths=self.lengths[chosen])
+
+    def contracted(self, labels: Array) -> Graph:
+        """The graph of the labels. The edges inside them are held in the connect class."""
+        cut = self.is_cut(labels)
+        between = self.only(cut)
+        merged = merge_parallel(count(labels), labels[between.edges], between.weights, between.lengths)
+        inside = self.held_connect.plus(self.moments(~cut))
+        return replace(merged, held_connect=inside, held_cut=self.held_cut)
+
+
+def count(labels: Array) -> int:
+    """The number of labels, where they go from 0 with no gaps."""
+    return int(labels.max(initial=-1)) + 1
+
+
+def merge_parallel(n_nodes: int, edges: Array, weights: Array, lengths: Array) -> Graph:
+    """Make one edge of those between the same nodes: lengths add, and weights average."""
+    ends = np.minimum(*edges.T), np.maximum(*edges.T)
+    # Complex entries let one pass sum both the lengths and the weighted lengths.
+    table = sparse.coo_array((lengths + 1j * (lengths * weights), ends), (n_nodes, n_nodes)).tocsr().tocoo()
+    merged = np.column_stack([table.row, table.col]).astype(np.int32, copy=False)
+    return Graph(n_nodes, merged, table.data.imag / table.data.real, table.data.real.copy())
+
+
+@kernel
+def components(n_nodes: int, edges: Array, linked: Array) -> Array:
+    """Connected components under the linked edges, numbered in the order of their first nodes."""
+    parent = np.empty(n_nodes, np.int32)
+    for node in range(n_nodes):
+        parent[node] = node
+    for edge in range(len(edges)):
+        if linked[edge]:
+            u, v = edges[edge, 0], edges[edge, 1]
+            while parent[u] != parent[v]:  # Rem's union, which keeps each parent below its child
+                if parent[u] < parent[v]:
+                    u, v = v, u
+                above = parent[u]
+                parent[u] = parent[v]
+                u = above
+    found = 0
+    for node in range(n_nodes):
+        if parent[node] == node:
+            parent[node] = found
+            found += 1
+        else:
+            parent[node] = parent[parent[node]]
+    return parent
+
+
+def regions(edges: Array, labels: Array) -> Array:
+    """The connected components of equal labels."""
+    return components(len(labels), edges, labels[edges[:, 0]] == labels[edges[:, 1]])

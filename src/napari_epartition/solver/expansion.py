@@ -1,0 +1,75 @@
+"""The paper's label step: alpha-expansion over a few labels, each move solved by QPBO-I."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+import threading
+
+import numpy as np
+
+from ..runtime.arrays import Array
+from ..runtime.progress import Steps
+from .fast import STAGE
+
+MAX_EDGES = 100_000  # QPBO-I cannot be interrupted, and beyond this one move can take many seconds
+COST_STEPS = 2**20  # costs are rounded to whole numbers: on fractions the max-flow can crawl
+_seeded = threading.Lock()
+
+
+def k_means(values: Array, n_labels: int) -> Array:
+    """The paper's starting labels: clusters of the nodes' values."""
+    from scipy.cluster.vq import kmeans, vq
+
+    if len(values) == 0:
+        return np.zeros(0, np.int32)
+    spread = values.reshape(len(values), -1) - values.mean(0)
+    spread /= np.abs(spread).max() or 1.0
+    centres, _ = kmeans(spread, min(n_labels, len(values)), iter=3, seed=np.random.default_rng(0))
+    return vq(spread, centres)[0].astype(np.int32)
+
+
+def expand(edges: Array, costs: Array, labels: Array, alpha: int) -> Array:
+    """One move: each node keeps its label or takes ``alpha``."""
+    from thinqpbo import QPBODouble
+
+    first, second = labels[edges.T]
+    terms = costs * [first != second, first != alpha, second != alpha]
+    moving = terms.any(0)
+    problem = QPBODouble(len(labels), len(edges))
+    problem.add_node(len(labels))
+    # 0 means "keep", because improve() starts from all zeros and set_label() does not work.
+    for u, v, neither, only_v, only_u in zip(*edges[moving].T.tolist(), *terms[:, moving].tolist(), strict=True):
+        problem.add_pairwise_term(u, v, neither, only_v, only_u, 0.0)
+    with _seeded:  # improve() draws its order of nodes from C's rand()
+        ctypes.PyDLL("ucrtbase" if sys.platform == "win32" else None).srand(1)
+        problem.improve()
+    takes = np.fromiter(map(problem.get_label, range(len(labels))), int, len(labels)) == 1
+    return np.where(takes, alpha, labels).astype(np.int32)
+
+
+def solve(n_labels: int, n_nodes: int, edges: Array, costs: Array, start: Array | None) -> Steps[Array]:
+    """Expand each label in turn, until none lowers the cost of the cut."""
+    if len(edges) > MAX_EDGES:
+        raise ValueError(
+            f"The graph has {len(edges):,} edges, too many for solver='expansion' "
+            f"(at most {MAX_EDGES:,}). Use solver='fast', superpixels, or a smaller image."
+        )
+    labels = np.zeros(n_nodes, np.int32) if start is None else start
+    if not costs.any():
+        return labels
+    whole = np.rint(costs / np.abs(costs).max() * COST_STEPS)
+
+    def cost_of(labels: Array) -> float:
+        return float(whole[labels[edges[:, 0]] != labels[edges[:, 1]]].sum())
+
+    alpha, failures, best = 0, 0, cost_of(labels)
+    while failures < n_labels:
+        yield STAGE
+        moved = expand(edges, whole, labels, alpha)
+        if (cost := cost_of(moved)) < best:
+            labels, best, failures = moved, cost, 0
+        else:
+            failures += 1
+        alpha = (alpha + 1) % n_labels
+    return labels

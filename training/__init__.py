@@ -1,0 +1,1 @@
+"""The scene generator and the trainer of the contour detector. Not installed."""

@@ -1,0 +1,68 @@
+"""What the microscope, the camera and the file format do to a scene."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from .textures import Dice, Plane, blur
+
+
+def resize(image: Plane, shape: tuple[int, ...]) -> Plane:
+    """To (rows, columns), keeping a channel axis: by area to shrink, by cubics to enlarge."""
+    shrinks = shape[0] <= image.shape[0] and shape[1] <= image.shape[1]
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
+    return np.dstack([cv2.resize(plane, shape[1::-1], interpolation=method) for plane in cv2.split(image)])
+
+
+def photograph(dice: Dice, image: Plane, size: float, noisiest: float) -> Plane:
+    """Blur, uneven light, coarse or oblong pixels, noise, hot pixels, saturation and JPEG blocks."""
+    shape = image.shape
+    image = np.maximum(image, 0) / np.maximum(np.percentile(image[::2, ::2], 99.8, axis=(0, 1)), 0.05)
+    image = image.astype(np.float32)
+    coarse = [1.0, 1.0]
+    if dice.chance(0.15):  # a section along z
+        coarse[0] = dice.even(1, max(1, min(5, size / 4.5)))
+        image = blur(image, 0.5, max(0.5, min(size, 40) * dice.even(0.02, 0.1)))
+    elif dice.chance(0.3):  # small objects, enlarged for the detector
+        coarse = [dice.even(1, max(1, min(4, size / 6)))] * 2
+    image = blur(image, dice.log(0.25, 1.3)).reshape(shape)
+    if dice.chance(0.5):
+        light = resize(dice.white((3, 3)), shape) * dice.even(0, 0.4)
+        image = image * np.exp(light) + dice.maybe(0.3, 0, 0.25) * (1 + light[::-1])
+    image = resize(image, (round(shape[0] / coarse[0]), round(shape[1] / coarse[1])))
+    noise = dice.log(noisiest / 50, noisiest) / max(coarse) ** 0.5
+    shot = dice.maybe(0.6, 0.3, 0.97)
+    image = image + noise * np.sqrt(1 - shot + shot * np.abs(image)) * dice.white(image.shape)
+    if dice.chance(0.06):
+        image += noise * dice.even(0.2, 0.8) * dice.white((len(image), 1, 1))
+    if dice.chance(0.08):
+        image += dice.even(0.3, 3) * (dice.rng.random(image.shape) < dice.log(1e-4, 3e-3))
+    if dice.chance(0.15):
+        image = np.minimum(image, np.percentile(image[::2, ::2], 99.5) * dice.even(0.6, 1) + 0.05)
+    if dice.chance(0.12):
+        image = np.maximum(image, np.percentile(image[::2, ::2], dice.even(1, 30)))
+    if dice.chance(0.1):
+        levels = dice.log(25, 200)
+        image = np.rint(image * levels) / levels
+    if dice.chance(0.08) and shape[2] != 2:
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(dice.even(35, 90))]
+        packed = cv2.imencode(".jpg", np.clip(image * 170 + 20, 0, 255).astype(np.uint8), quality)[1]
+        image = cv2.imdecode(packed, cv2.IMREAD_UNCHANGED).reshape(image.shape) / 170
+    return resize(image.astype(np.float32), shape)
+
+
+def present(dice: Dice, image: Plane) -> Plane:
+    """Three channels in about [0, 1], as if scaled with the rest of a larger image."""
+    if image.shape[2] == 1 and dice.chance(0.04):  # beside a channel that holds only noise
+        image = np.dstack([image, dice.white(image.shape)])
+    low, high = np.percentile(image[::2, ::2], [0.5, 99.8], axis=(0, 1)).astype(np.float32)
+    image = (image - low) / np.maximum(high - low, 1e-3)
+    if dice.chance(0.7):
+        gain = dice.log(0.15, 1) if dice.chance(0.25) else dice.log(0.7, 1.4)
+        image = image * gain * np.exp(0.12 * dice.white(image.shape[2:]))
+        image += dice.even(-0.1, 0.1) + dice.maybe(0.4, 0, 1) * max(0, 1 - gain)
+    if image.shape[2] == 2:
+        image = np.dstack([image, image.mean(2)])
+    image = np.broadcast_to(image, (*image.shape[:2], 3))[..., dice.rng.permutation(3)]
+    return np.clip(image, -0.5, 2.5).astype(np.float32)
