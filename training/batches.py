@@ -19,15 +19,16 @@ from .textures import Dice, Plane, blur
 CROP = 128
 DIAMETER = 22.0  # the typical diameter, in pixels, that the survey's sizes are relative to
 PAINTERS = {
-    objects.nuclei: 0.24,
+    objects.nuclei: 0.16,
+    objects.sections: 0.06,
     objects.stained: 0.06,
     objects.cytoplasm: 0.05,
     objects.microbes: 0.06,
-    objects.adherent: 0.07,
+    objects.adherent: 0.09,
     objects.blank: 0.03,
-    tissue.membranes: 0.22,
+    tissue.membranes: 0.21,
     tissue.electron: 0.17,
-    tissue.grains: 0.10,
+    tissue.grains: 0.11,
 }
 REAL_SHARE = 0.17
 HELD_OUT = 4  # every fourth real image, from the first, is kept for scoring

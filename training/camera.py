@@ -28,7 +28,8 @@ def photograph(dice: Dice, image: Plane, size: float, noisiest: float) -> Plane:
         coarse = [dice.even(1, max(1, min(4, size / 6)))] * 2
     image = blur(image, dice.log(0.25, 1.3)).reshape(shape)
     if dice.chance(0.5):
-        light = resize(dice.white((3, 3)), shape) * dice.even(0, 0.4)
+        contrast = min(1, 0.1 + 2.5 * image.std((0, 1)).max() / max(image.mean(), 0.01))
+        light = resize(dice.white((3, 3)), shape) * dice.even(0, 0.4) * contrast
         image = image * np.exp(light) + dice.maybe(0.3, 0, 0.25) * (1 + light[::-1])
     image = resize(image, (round(shape[0] / coarse[0]), round(shape[1] / coarse[1])))
     noise = dice.log(noisiest / 50, noisiest) / max(coarse) ** 0.5
@@ -39,9 +40,10 @@ def photograph(dice: Dice, image: Plane, size: float, noisiest: float) -> Plane:
     if dice.chance(0.08):
         image += dice.even(0.3, 3) * (dice.rng.random(image.shape) < dice.log(1e-4, 3e-3))
     if dice.chance(0.15):
-        image = np.minimum(image, np.percentile(image[::2, ::2], 99.5) * dice.even(0.6, 1) + 0.05)
+        middle, top = np.percentile(image[::2, ::2], [50, 99.5], axis=(0, 1))
+        image = np.minimum(image, middle + (top - middle) * dice.even(0.5, 1) + 0.05)
     if dice.chance(0.12):
-        image = np.maximum(image, np.percentile(image[::2, ::2], dice.even(1, 30)))
+        image = np.maximum(image, np.percentile(image[::2, ::2], dice.even(1, 30), axis=(0, 1)))
     if dice.chance(0.1):
         levels = dice.log(25, 200)
         image = np.rint(image * levels) / levels

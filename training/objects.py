@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from .scene import Scene
-from .shapes import border_distance, depth, scatter
+from .shapes import border_distance, depth, scatter, stars
 from .textures import SIDE, Dice, Labels, Plane, blur, step
 
 
@@ -81,6 +81,21 @@ def nuclei(dice: Dice, size: float) -> Scene:
     return Scene(image[..., None], size, labels)
 
 
+def sections(dice: Dice, size: float) -> Scene:
+    """An optical section through nuclei: cut at all heights, blurred, with light from other planes."""
+    labels = scatter(dice, size * 1.15, cover=dice.even(0.3, 1.5))
+    deep = depth(labels, border_distance(labels))
+    softness = dice.log(0.05, 0.2)  # of the diameter
+    # In radii: how far each pixel lies inside a ball whose centre is above or below the plane.
+    inside = 1 - np.hypot(1 - deep, dice.each(labels, 0, 1.25))
+    stain = (labels > 0) * step(inside, softness * 5) * np.exp(dice.each(labels, -dice.even(0.2, 1.2), 0))
+    stain *= np.exp(dice.even(0, 0.25) * dice.clouds(size / 10, size / 2))
+    image = blur(stain, size * softness * 0.75) + dice.even(0, 0.8) * blur(stain, size * 0.6)
+    ghosts = blur(dice.spots((SIDE / size) ** 2 * dice.even(0, 0.8), size * 0.4), size * 0.25)
+    image += dice.even(0, 0.25) * ghosts + dice.even(0, 0.3)
+    return Scene(image[..., None], size, labels * (inside > 0))
+
+
 def stained(dice: Dice, size: float) -> Scene:
     """Haematoxylin with eosin or DAB, or Giemsa, by the Beer-Lambert law."""
     labels = scatter(dice, size, cover=dice.even(0.05, 0.7))
@@ -106,7 +121,8 @@ def stained(dice: Dice, size: float) -> Scene:
 
 def cytoplasm(dice: Dice, size: float) -> Scene:
     """Whole cells by a stain in their bodies, often with a channel for nuclei."""
-    labels = scatter(dice, size, "spread" if dice.chance(0.6) else "round")
+    form = "spread" if dice.chance(0.5) else "round"
+    labels = stars(dice, size) if dice.chance(0.3) else scatter(dice, size, form)
     deep = depth(labels, border_distance(labels))
     core = step(blur(deep, size * 0.08) - dice.even(0.5, 0.68), 0.08)
     thin = dice.even(0.2, 0.9)
@@ -146,7 +162,7 @@ def microbes(dice: Dice, size: float) -> Scene:
 
 def adherent(dice: Dice, size: float) -> Scene:
     """Flat, long cells in phase contrast: darker than the dish, grainy, with broken halos."""
-    labels = scatter(dice, size, "spread", dice.even(0.05, 0.7))
+    labels = stars(dice, size) if dice.chance(0.75) else scatter(dice, size, "spread", dice.even(0.05, 0.7))
     if dice.chance(0.4):
         rounded = scatter(dice, size * dice.even(0.4, 0.7), cover=0.01)
         labels = np.where(rounded > 0, rounded + labels.max(), labels)
@@ -159,15 +175,18 @@ def adherent(dice: Dice, size: float) -> Scene:
     mass *= 1 - dice.even(0.3, 0.9) * _contacts(labels, size * 0.025)
     nucleus = step(deep - 0.7, 0.1)
     mass *= 1 - dice.even(0, 0.4) * nucleus
-    halo = blur(mass, size * dice.even(0.05, 0.2)) * dice.even(0.6, 1.05)
+    halo = blur(mass, size * dice.log(0.03, 0.2)) * dice.even(0.8, 1.1)
     image = halo - mass
     rim = np.maximum(blur(mass, size * 0.05) - 2 * mass, 0)
-    image += dice.even(0.5, 3) * rim * step(dice.field(size * 0.7) + dice.even(-0.5, 0.7), 1.5)
+    thick = step(dice.field(size * 0.7) + dice.each(labels, -0.5, 0.5) + dice.even(-1, 0.5), 1.5)
+    image += thick * (dice.even(0.8, 4) * rim - dice.even(0, 0.5) * mass * (1 - deep))
+    image -= dice.even(0, 0.25) * (labels > 0) * step(0.12 - deep, 0.2) * step(dice.field(size / 3))
     image += dice.even(0.05, 0.3) * deep * (1 - 0.7 * nucleus) * dice.clouds(size / 40, size / 10)
-    image += dice.even(-0.6, 0.3) * step(deep - 0.35, 0.3) * dice.spots(14 * (SIDE / size) ** 2, size / 45)
+    image += dice.even(-1.0, 0.2) * step(deep - 0.35, 0.3) * dice.spots(14 * (SIDE / size) ** 2, size / 45)
     image += dice.even(0.2, 1.2) * blur((rounded > 0) * (1.2 - deep), size * 0.03)
     image += dice.maybe(0.6, -0.5, 0.3) * dice.spots(20 * 22 / size, size / 40)
-    image += dice.maybe(0.4, 0, 0.15) * dice.field(size * 2, dice.log(1, 20))
+    image += dice.maybe(0.5, 0, 0.3) * dice.field(size * dice.log(0.7, 3), dice.even(6, 40))
+    image += dice.maybe(0.4, 0.1, 0.3) * dice.spots(4, size / 7) * (dice.field(size / 14) - 0.7)
     return Scene((0.5 + 0.4 * image).astype(np.float32)[..., None], size, labels, faint=True)
 
 

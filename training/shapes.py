@@ -90,6 +90,34 @@ def scatter(dice: Dice, size: float, form: str = "round", cover: float | None = 
     return _whole(labels, (size / 5) ** 2)
 
 
+def stars(dice: Dice, size: float) -> Labels:
+    """Cells stretched between a few points of attachment, with hollow sides and thin tips."""
+    count = 1 + int(dice.even(0.08, 1.1) * (SIDE + size) ** 2 / (0.785 * size**2))
+    radii = size / 2 * np.exp(dice.rng.normal(0, 0.25, count))
+    labels = np.zeros((SIDE, SIDE), np.int32)
+    heading, disorder, longest = dice.even(0, 4), dice.log(0.2, 4), dice.even(1.5, 7)
+    along = np.linspace(0, 1, 8)[:, None]
+    for index, (centre, radius) in enumerate(_places(dice, radii, dice.even(0, 0.8), 0.75), 1):
+        n = int(dice.rng.integers(4, 8))
+        tips = np.exp(2j * np.pi * (np.arange(n) + dice.rng.uniform(-0.3, 0.3, n)) / n) * dice.rng.uniform(0.7, 1.6, n)
+        following = np.roll(tips, -1)
+        bend = (tips + following) / 2 * dice.rng.uniform(0.25, 1.2, n)
+        outline = ((1 - along) ** 2 * tips + 2 * along * (1 - along) * bend + along**2 * following).T.ravel()
+        long = dice.log(1, longest) ** 0.5
+        outline = outline.real * long + 1j * (outline.imag / long + dice.even(-0.1, 0.1) * (outline.real * long) ** 2)
+        outline *= 1.2 * radius * np.exp(1j * (heading + disorder * dice.rng.normal()))
+        points = np.rint(8 * (np.c_[outline.real, outline.imag] + centre)).astype(np.int32)
+        inside = cv2.fillPoly(np.zeros((SIDE, SIDE), np.uint8), [points], 1, shift=3) > 0
+        if np.count_nonzero(labels[inside]) < 0.25 * inside.sum():
+            labels[inside & (labels == 0)] = index
+    return _whole(labels, (size / 3.5) ** 2)
+
+
+def fused(dice: Dice, labels: Labels, share: float) -> Labels:
+    """Join about a share of the neighbouring cells, into branched and hollow shapes."""
+    return _whole(1 + dice.each(labels, 0, 1 / share).astype(np.int32), 1)
+
+
 def mosaic(dice: Dice, size: float, variety: float, warp: float, ragged: float = 0) -> Labels:
     """Cells that fill the field. ``variety`` is the spread of their log diameters."""
     count = 3 + int(2 * (SIDE + size) ** 2 / (0.785 * size**2) / np.exp(variety**2))

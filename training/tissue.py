@@ -6,7 +6,7 @@ import numpy as np
 
 from .objects import chromatin
 from .scene import Scene, typical_size
-from .shapes import border_distance, depth, files, mosaic
+from .shapes import border_distance, depth, files, fused, mosaic
 from .textures import SIDE, Dice, Labels, Plane, blur, step
 
 
@@ -25,8 +25,10 @@ def membranes(dice: Dice, size: float) -> Scene:
     """Bright or dark walls, from hairlines to thick smears, alone or with a channel for nuclei."""
     if dice.chance(0.13):
         labels = files(dice, size)
+    elif dice.chance(0.05):  # lobed, like pavement cells
+        labels = mosaic(dice, size, 0.3, 0.1, dice.even(0.04, 0.08))
     else:
-        labels = mosaic(dice, size, dice.log(0.05, 0.55), dice.maybe(0.8, 0, 0.13), dice.maybe(0.4, 0, 0.025))
+        labels = mosaic(dice, size, dice.log(0.05, 0.45), dice.maybe(0.8, 0, 0.13), dice.maybe(0.4, 0, 0.025))
     if dice.chance(0.15):  # the tissue ends inside the field
         count = np.maximum(np.bincount(labels.ravel()), 1)
         height = np.bincount(labels.ravel(), dice.field(max(130, 6 * size)).ravel()) / count
@@ -36,6 +38,11 @@ def membranes(dice: Dice, size: float) -> Scene:
     width = max(0.35, size * dice.log(0.012, 0.09)) * np.exp(dice.even(0, 0.35) * dice.field(size))
     walls = _wall(distance, width)
     walls *= _wall_strength(dice, labels, size, dice.log(0.08, 0.7)) / max(walls.max(), 0.1)
+    if dice.chance(0.3):  # junctions: dotted, brighter along one axis and where three cells meet
+        slope = np.abs(np.gradient(blur(distance, 1.0)))
+        facing = blur(slope[0], 1.5) / (blur(slope[0] + slope[1], 1.5) + 1e-3)
+        walls *= np.exp(dice.even(0.1, 0.6) * dice.field(size / 12) - dice.even(0, 1.3) * facing)
+        walls *= 1 + dice.even(0, 2) * np.exp(-((blur(distance, size * 0.1) / (size * 0.06)) ** 2))
     if dice.chance(0.25):  # walls that lie aslant in the section
         walls += dice.even(0.2, 0.7) * _wall(distance, size * 0.18) * step(dice.field(size * 1.3) - 0.8)
     inside = dice.maybe(0.6, 0, 0.5) * dice.each(labels, 0, 1) ** dice.log(1, 5)
@@ -63,7 +70,8 @@ def membranes(dice: Dice, size: float) -> Scene:
 
 def electron(dice: Dice, size: float) -> Scene:
     """Sections of neuropil: dark membranes, profiles of all sizes, vesicles and mitochondria."""
-    labels = mosaic(dice, size, dice.even(0.35, 0.9), dice.even(0.06, 0.18), dice.even(0, 0.03))
+    labels = mosaic(dice, size, dice.even(0.35, 0.9), dice.even(0.06, 0.24), dice.even(0, 0.03))
+    labels = fused(dice, labels, dice.even(0.01, 0.1))
     distance = border_distance(labels)
     per_field, unit = (SIDE / size) ** 2, size * dice.log(0.028, 0.075)  # half a membrane's width
     rounded = blur(distance, size * 0.07) * dice.even(0, 0.6)  # opens the gaps where three cells meet
@@ -73,7 +81,8 @@ def electron(dice: Dice, size: float) -> Scene:
     smeared = step(dice.field(size) - dice.even(0.5, 1.6))
     walls += smeared * (1.2 * blur(walls, unit * 2.5) - walls)
     dark = dice.each(labels, 0, dice.even(0.1, 0.3)) + dice.maybe(0.5, 0.2, 0.5) * (dice.each(labels, 0, 1) > 0.93)
-    dark += dice.even(0.03, 0.15) * dice.clouds(unit * 1.2, unit * 6)
+    granular = 1 + 2 * (dice.each(labels, 0, 1) > 0.85)  # glia, full of ribosomes
+    dark += dice.even(0.03, 0.17) * granular * dice.clouds(unit * 1.1, unit * 4)
     clear = step(distance - 1.5 * unit, 2 * unit)
     crowded = step(dice.each(labels, -1.5, 1) + 0.6 * dice.field(size))
     radius = unit * dice.even(1.1, 2.2)
@@ -97,12 +106,15 @@ def electron(dice: Dice, size: float) -> Scene:
 def grains(dice: Dice, size: float) -> Scene:
     """Regions told apart by colour or shade, with ragged borders, scratches and pits."""
     labels = mosaic(dice, size, dice.even(0.15, 0.9), dice.even(0.02, 0.22), dice.maybe(0.8, 0.01, 0.07))
+    parts, labels = labels, fused(dice, labels, dice.even(0.01, 0.22))
     tones = dice.each(labels, -1, 1), dice.each(labels, -1, 1), dice.each(labels, -1, 1)
-    mottle = dice.log(0.03, 0.25)
+    mottle = dice.even(0.03, 0.33)
     image = np.zeros((SIDE, SIDE, 3), np.float32) + dice.rng.uniform(0.3, 0.7, 3).astype(np.float32)
     for tone, reach in zip(tones, (0.2, dice.log(0.03, 0.2), dice.log(0.01, 0.12)), strict=True):
         axis = dice.white((3,)) + dice.maybe(0.6, 0.5, 1.5)
-        shade = tone + mottle * dice.clouds(size / 14, size) * dice.each(labels, 0.4, 1.4)
+        patches = dice.clouds(size / 10, size * 1.5) + 0.7 * blur(dice.each(parts, -1, 1), size * 0.08)
+        patches += dice.maybe(0.5, 0, 0.6) * np.tanh(3 * dice.field(size / 3, dice.log(1, 4)))
+        shade = tone + mottle * patches * dice.each(labels, 0.3, 1.3)
         image += reach * shade[..., None] * axis / np.linalg.norm(axis)
     for _ in range(2):
         striped = dice.each(labels, 0, 1) > 0.6
@@ -110,6 +122,7 @@ def grains(dice: Dice, size: float) -> Scene:
     marks = dice.maybe(0.7, 0.1, 0.6) * dice.spots((SIDE / size) ** 2 * dice.log(0.2, 3), size / 25)
     marks += dice.maybe(0.4, 0, 0.15) * dice.strands(6, size * 3, 1)
     marks += dice.maybe(0.3, 0, 0.5) * _wall(border_distance(labels), size / 25) * step(dice.field(size) + 0.5, 2)
-    image = blur(image * (1 - np.minimum(marks, 0.9))[..., None], size * dice.even(0.01, 0.06))
+    image = blur(image * (1 - np.minimum(marks, 0.9))[..., None], size * dice.even(0.01, 0.07))
+    image += step(dice.field(size) - dice.even(0, 1.5)).reshape(SIDE, SIDE, 1) * (blur(image, size * 0.12) - image)
     image = image[..., :1] if dice.chance(0.15) else image
     return Scene(image, typical_size(labels, size), tissue=labels, faint=True)

@@ -1,4 +1,3 @@
-from .corrections.store import load_corrections as load_corrections
 from .images.image import Image as Image
 from .images.read import read as read
 from .measurements.api import measure as measure

@@ -1,0 +1,72 @@
+"""Choose content and size: show the detector the sample at every octave, and ask where it fits."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..images.frames import Frame
+from ..images.resample import Resampling, scaled_shape
+from ..runtime.arrays import Array
+from ..runtime.progress import Steps
+from ..runtime.threads import in_threads
+from . import network
+from .network import CONTENTS, DIAMETER
+from .sample import Scaling, Window, busiest, zoomed
+
+OCTAVES = range(-1, 5)  # halvings of the image: typical diameters from 11 to 352 pixels
+SMALLEST_VIEW = 16  # pixels
+SECTION = 0.87  # the median diameter of a ball's sections, over its own
+
+
+class Vote(NamedTuple):
+    content: str
+    size: float  # the typical diameter, in pixels of the plane
+    evidence: float
+
+
+def look(crops: list[Array], zoom: float) -> list[Vote]:
+    """What the detector makes of crops that were enlarged by ``zoom``."""
+    scaling = Scaling.of(crops)
+    answers = [network.survey(scaling(crop)) for crop in crops]
+    chances = np.concatenate([chance.reshape(2, -1) for chance, _ in answers], 1).astype(float)
+    octaves = np.concatenate([octave.ravel() for _, octave in answers])
+    votes = []
+    for content, chance in zip(CONTENTS, chances, strict=True):
+        weight = chance**2 + 1e-12
+        size = DIAMETER * 2 ** np.average(octaves, weights=weight) / zoom
+        # How sure it is where it sees something, times a weak reward for how much it sees.
+        evidence = np.average(chance, weights=weight) ** 2 * weight.mean() ** 0.5
+        votes.append(Vote(content, float(size), float(evidence) * bool(scaling.order)))
+    return votes
+
+
+def poll(frame: Frame, windows: list[Window], size: float | None) -> Steps[list[Vote]]:
+    """Votes from every octave, or from the one scale that a given size asks for."""
+    section = SECTION if frame.ndim == 3 else 1.0
+    steps = frame.steps[1:]
+    if size:
+        views = {DIAMETER / size: zoomed(windows, steps * DIAMETER / size)}
+    else:
+        views = {2.0: zoomed(windows, 2 * steps), 1.0: zoomed(windows, steps)}
+        for octave in OCTAVES[2:]:
+            finer = views[2.0 ** (1 - octave)]
+            if min(finer[0].shape[2:]) < 2 * SMALLEST_VIEW:
+                break
+            halves = (scaled_shape(plane.shape[1:], np.array([1, 0.5, 0.5])) for plane in finer)
+            views[2.0**-octave] = [Resampling(p.shape[1:], half)(p) for p, half in zip(finer, halves, strict=True)]
+    answers = yield from in_threads("Choosing content and size", lambda zoom: look(busiest(views[zoom]), zoom), views)
+    return [vote._replace(size=vote.size / section) for votes in answers for vote in votes]
+
+
+def elect(votes: Sequence[Vote], content: str = "auto") -> Vote:
+    """The best supported content and size. Votes for about the same size support each other."""
+    votes = [vote for vote in votes if content in ("auto", vote.content)]
+    kinds = np.array([vote.content for vote in votes])
+    octaves, evidence = np.log2([vote.size for vote in votes]), np.array([vote.evidence + 1e-12 for vote in votes])
+    support = evidence * (kinds == kinds[:, None]) * np.exp(-2 * (octaves - octaves[:, None]) ** 2)
+    best = int(support.sum(1).argmax())
+    size = 2 ** np.average(octaves, weights=support[best])
+    return Vote(votes[best].content, float(size), float(support[best].sum()))

@@ -1,0 +1,68 @@
+"""The cue for regions told apart by colour or shade: distance, in Lab for RGB."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..images import boxes
+from ..images.frames import Frame
+from ..images.resample import Resampling, smooth
+from ..runtime.arrays import Array, Box
+from ..runtime.progress import Steps
+from ..runtime.threads import in_threads
+from .maps import Maps
+from .sample import Window, busiest
+
+SIZE_SHARE = 0.2  # of the image's side: the typical diameter, where none is given
+BLUR = 0.02  # of the diameter
+CHROMA = 2.0
+
+
+def _colours(frame: Frame, pixels: Array, white: float) -> Array:
+    if len(pixels) != 3:
+        return pixels / np.float32(white)
+    from skimage.color import rgb2lab
+
+    rgb = ((pixels + frame.origin.reshape(3, 1, 1, 1)) / white).clip(0, 1).astype(np.float32)
+    return rgb2lab(rgb, channel_axis=0) * np.array([1, CHROMA, CHROMA], np.float32).reshape(3, 1, 1, 1)
+
+
+def _slope(colours: Array, steps: Array) -> Array:
+    total = np.zeros(colours.shape[1:], np.float32)
+    for axis in np.flatnonzero(np.array(total.shape) > 1):
+        total += np.square(np.gradient(colours, float(steps[axis]), axis=axis + 1)).sum(0)
+    return np.sqrt(total)
+
+
+@dataclass(frozen=True, eq=False)
+class Colour:
+    frame: Frame
+    sigma: list[float]
+    white: float
+    steep: float  # the slope of a strong border
+
+    @classmethod
+    def of(cls, frame: Frame, windows: list[Window], size: float) -> Colour:
+        crops = busiest([window.pixels for window in windows], 256)
+        sigma = (max(BLUR * size, 0.7) / frame.steps).tolist()
+        white = max(float(np.abs(crop + frame.origin.reshape(-1, 1, 1, 1)).max()) for crop in crops) or 1.0
+        slopes = [_slope(smooth(_colours(frame, crop, white), sigma), frame.steps).ravel() for crop in crops]
+        return cls(frame, sigma, white, max(float(np.percentile(np.concatenate(slopes), 99.5)), 1e-5))
+
+    def maps(self, box: Box) -> Steps[Maps]:
+        frame, shape = self.frame, boxes.shape_of(box)
+        slope, colours = np.empty(shape, np.float32), np.empty((len(frame.origin), *shape), np.float32)
+
+        def on_slab(slab: Box) -> None:
+            part = boxes.shifted(slab, box)
+            padded = boxes.grown(part, (1, 1, 1), frame.shape)
+            blur = Resampling(frame.shape, frame.shape, padded, self.sigma)
+            values = _colours(frame, frame.read(blur.source), self.white) / np.float32(self.steep)
+            slope[slab] = _slope(blur(values), frame.steps)[boxes.relative(part, padded)]
+            # A step of height h, blurred by sigma, has the slope h / (sigma * sqrt(2 pi)).
+            colours[:, *slab] = values[:, *boxes.relative(part, blur.source)] / (2.5 * self.sigma[2])
+
+        yield from in_threads("Comparing colours", on_slab, boxes.slabs(shape, 16))
+        return Maps(np.minimum(slope, 1), slope, colours=colours)

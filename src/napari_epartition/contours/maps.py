@@ -1,0 +1,16 @@
+"""What every cue gives the graph."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..runtime.arrays import Array
+
+
+class Maps(NamedTuple):
+    """Arrays of (z, y, x) at the image's own resolution."""
+
+    boundary: Array  # from 0 inside a region to about 1 on its border
+    relief: Array  # its basins are the superpixels
+    foreground: Array | None = None  # bool
+    colours: Array | None = None  # (channel, z, y, x), where distance is to weigh the edges

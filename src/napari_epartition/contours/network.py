@@ -1,0 +1,79 @@
+"""Run the built-in contour detector. ``training/network.py`` describes its outputs."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..images import boxes
+from ..runtime.arrays import Array, Box
+from ..runtime.progress import Steps
+from ..runtime.threads import in_threads
+
+WEIGHTS = Path(__file__).with_name("detector.onnx")
+CONTENTS = ("objects", "tissue")
+DIAMETER = 22.0  # pixels: the middle of the sizes that it was trained on
+STRIDE = 16  # a shift by a multiple of this shifts the output and changes nothing else
+HALO = 32  # pixels of context, beyond which the output hardly changes
+BLOCK = 640  # the longest side run at once; longer ones fall out of the cache
+BATCH = 2**17  # pixels of small planes run at once
+
+
+@cache
+def _session() -> Any:
+    try:
+        import onnxruntime
+    except ImportError as error:
+        raise ImportError(
+            f"onnxruntime could not be loaded ({error}). On Windows that happens once PyQt5 has "
+            "been imported: install napari with PyQt6 or PySide6 instead."
+        ) from error
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # the threads are ours, one to a block
+    options.enable_cpu_mem_arena = False  # it would keep its peak for the life of the process
+    return onnxruntime.InferenceSession(WEIGHTS, options, providers=["CPUExecutionProvider"])
+
+
+def _run(planes: Array) -> list[Array]:
+    """On (channel, plane, y, x), with one to three channels."""
+    channels, count, height, width = planes.shape
+    batch = np.empty((count, 3, height + -height % STRIDE, width + -width % STRIDE), np.float32)
+    batch[:, :, :height, :width] = (planes if channels != 2 else np.stack([*planes, planes.mean(0)])).swapaxes(0, 1)
+    batch[:, :, height:, :width] = batch[:, :, height - 1 : height, :width]
+    batch[..., width:] = batch[..., width - 1 : width]
+    return _session().run(None, {"image": batch})
+
+
+def survey(planes: Array) -> tuple[Array, Array]:
+    """For each cell of 8 x 8 pixels: the chances of each of CONTENTS at a size that the detector
+    can work at, and log2 of the typical diameter over DIAMETER.
+    """
+    rows, columns = (-(-side // 8) for side in planes.shape[2:])
+    logits = _run(planes)[1].swapaxes(0, 1)[..., :rows, :columns]
+    odds = np.exp(logits[:3] - logits[:3].max(0))
+    return odds[1:] / odds.sum(0), logits[3]
+
+
+def detect(planes: Array, content: str) -> Steps[Array]:
+    """Probabilities of boundary, foreground and depth in a region, as (3, plane, y, x)."""
+    shape = planes.shape[1:]
+    maps = np.empty((3, *shape), np.float32)
+    first = 12 * CONTENTS.index(content)
+
+    def on_block(core: Box) -> None:
+        window = boxes.grown(core, (0, HALO, HALO), shape)
+        cells = _run(planes[:, *window])[0][:, first : first + 12]
+        count, _, rows, columns = cells.shape
+        cells = 0.5 + 0.5 * np.tanh(0.5 * cells)
+        pixels = np.empty((3, count, 2 * rows, 2 * columns), np.float32)
+        for k in range(4):
+            pixels[..., k // 2 :: 2, k % 2 :: 2] = cells[:, k::4].swapaxes(0, 1)
+        maps[:, *core] = pixels[:, *boxes.relative(core, window)]
+
+    sides = boxes.even_sides(shape[1:], (BLOCK, BLOCK), STRIDE)
+    blocks = boxes.grid(shape, (max(1, BATCH // (sides[0] * sides[1])), *sides))
+    yield from in_threads("Finding contours", on_block, blocks)
+    return maps

@@ -1,0 +1,73 @@
+"""The cue for an image that is itself a boundary map."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..images import boxes
+from ..images.frames import Frame
+from ..images.resample import Resampling, scaled_shape, smooth
+from ..runtime.arrays import Array, Box
+from ..runtime.progress import Steps
+from ..runtime.threads import in_threads
+from .maps import Maps
+from .sample import Scaling, Window, busiest
+
+FINE = 0.03  # of the diameter: the smoothing that keeps noise from making superpixels
+WIDE = 0.15  # of the diameter: the smoothing that gives flat interiors a slope
+WIDE_SHARE = 0.3
+
+
+def spacing_of_borders(frame: Frame, windows: list[Window]) -> float:
+    """A typical diameter in pixels, from the mean distance between borders along the rows and columns."""
+    crops = [smooth(crop, (0, 1, 1)) for crop in busiest([w.pixels for w in windows], 512)]
+    scaling = Scaling.of(crops)
+    crossings = length = 0.0
+    for crop in crops:
+        high = scaling(crop).mean(0) > 0.4
+        for axis in (1, 2):
+            crossings += np.count_nonzero(np.diff(high, axis=axis)) / 2
+            length += high.size * frame.steps[axis]
+    return float(np.clip(4 / np.pi * length / max(crossings, 1), 4, 400))  # a disc's mean chord
+
+
+@dataclass(frozen=True, eq=False)
+class Supplied:
+    frame: Frame
+    size: float
+    scaling: Scaling
+
+    @classmethod
+    def of(cls, frame: Frame, windows: list[Window], size: float) -> Supplied:
+        return cls(frame, size, Scaling.of(busiest([window.pixels for window in windows], 256)))
+
+    def maps(self, box: Box) -> Steps[Maps]:
+        frame, shape = self.frame, boxes.shape_of(box)
+        coarse = scaled_shape(frame.shape, np.minimum(frame.steps / (WIDE * self.size), 1))
+        needed = Resampling(coarse, frame.shape, box).source
+        sigma = (WIDE * self.size / frame.steps).tolist()
+
+        def read(resampling: Resampling) -> Array:
+            return self.scaling(frame.read(resampling.source)).mean(0).clip(0, 1)
+
+        def shrink(slab: Box) -> Array:
+            forth = Resampling(frame.shape, coarse, boxes.shifted(slab, needed), sigma)
+            return forth(read(forth))
+
+        depth, height, width = boxes.shape_of(needed)
+        parts = boxes.grid((depth, height, width), (16, height, width) if depth > 1 else (1, 128, width))
+        wide = np.concatenate((yield from in_threads("Smoothing", shrink, parts)), int(depth == 1))
+        maps = Maps(np.empty(shape, np.float32), np.empty(shape, np.float32))
+
+        def combine(slab: Box) -> None:
+            part = boxes.shifted(slab, box)
+            fine = Resampling(frame.shape, frame.shape, part, (FINE * self.size / frame.steps).tolist())
+            back = Resampling(coarse, frame.shape, part)
+            pixels = read(fine)
+            maps.boundary[slab] = pixels[boxes.relative(part, fine.source)]
+            maps.relief[slab] = fine(pixels) + back(WIDE_SHARE * wide[boxes.relative(back.source, needed)])
+
+        yield from in_threads("Smoothing", combine, boxes.slabs(shape, 16))
+        return maps

@@ -1,0 +1,76 @@
+"""The decisions that were closest: borders that nearly went, and splits that nearly came."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..graph.borders import border_graph
+from ..graph.superpixels import pieces
+from ..runtime.arrays import Array
+from ..runtime.progress import Progress, Steps
+from ..solver import fast
+from ..solver.alternation import relabel
+from ..solver.edges import Graph, count
+from .correction import Spot
+from .editor import Editor
+
+LOWER_LEVELS = (0.85, 0.7, 0.55, 0.4, 0.25)  # shares of the threshold at which splits are sought
+LENGTH_POWER = 0.0
+
+
+def find_doubts(
+    editor: Editor, superpixels: Array, level: float, speck: float, n: int
+) -> Steps[list[tuple[float, Spot, Spot]]]:
+    """The ``n`` decisions that would cost least to reverse, each with a spot on either side."""
+    yield Progress("Finding doubts")
+    labels = editor.labels
+    nodes = pieces(labels, superpixels)
+    graph = yield from border_graph(nodes, editor.boundary, editor.frame.steps)
+    graph = graph.only(graph.edges[:, 0] > 0)
+    flat, heights = nodes.ravel(), np.nan_to_num(editor.boundary, nan=1).ravel()
+    lowest = np.full(graph.n_nodes, np.inf, np.float32)
+    np.minimum.at(lowest, flat, heights)
+    at_lowest = np.flatnonzero(heights == lowest[flat])
+    centre = np.zeros(graph.n_nodes, np.intp)
+    centre[flat[at_lowest]] = at_lowest
+    region, sizes = labels.ravel()[centre], np.bincount(flat)
+    cut = graph.is_cut(region)
+
+    between, inside = graph.only(cut), graph.only(~cut)
+    _, region = np.unique(region, return_inverse=True)
+    pair = np.sort(region[between.edges], 1) @ [count(region), 1]
+    found = [_borders(between, np.arange(len(pair)), pair, between.weights - level, lowest)]
+    splits = []
+    for share in LOWER_LEVELS:
+        parts = yield from relabel(inside, fast.solve, None, share * level)
+        part_size = np.bincount(parts, sizes)[parts]
+        sizeable = (part_size >= speck) & (np.bincount(region, sizes)[region] - part_size >= speck)
+        edge, side = np.nonzero(inside.is_cut(parts)[:, None] & sizeable[inside.edges])
+        splits.append(_borders(inside, edge, parts[inside.edges[edge, side]], level - inside.weights, lowest))
+    costs, ends = (np.concatenate(column) for column in zip(*splits, strict=True))
+    order = np.argsort(costs, kind="stable")
+    best = order[np.unique(region[ends[order, 0]], return_index=True)[1]]
+    found.append((costs[best], ends[best]))
+
+    settled = {
+        frozenset(int(labels[spot]) for spot in correction.spots)
+        for correction in editor.corrections.values()
+        if correction.kind in ("merge", "split")
+    }
+    costs, ends = (np.concatenate(column) for column in zip(*found, strict=True))
+    order = np.argsort(costs, kind="stable")[: n + len(settled)]
+    spots = np.stack(np.unravel_index(centre[ends[order]], labels.shape), -1).tolist()
+    doubts = [(cost, tuple(p), tuple(q)) for cost, (p, q) in zip(costs[order].tolist(), spots, strict=True)]
+    return [d for d in doubts if frozenset((int(labels[d[1]]), int(labels[d[2]]))) not in settled][:n]
+
+
+def _borders(graph: Graph, edge: Array, border: Array, margins: Array, lowest: Array) -> tuple[Array, Array]:
+    """For the edges of each border: the cost of reversing it, and two nodes that face each other
+    across it and lie well inside their sides.
+    """
+    lengths = graph.lengths[edge]
+    depth = 1.01 - lowest[graph.edges[edge]].max(1).clip(0, 1)
+    order = np.argsort(-lengths * depth**2, kind="stable")
+    _, first, which = np.unique(border[order], return_index=True, return_inverse=True)
+    cost, length = (np.bincount(which, x[order]) for x in (lengths * margins[edge], lengths))
+    return cost / length ** (1 - LENGTH_POWER), graph.edges[edge[order[first]]]

@@ -1,0 +1,140 @@
+"""An image with its axes and calibration."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..runtime.arrays import Lazy
+
+AXES = "TCZYX"
+MAX_CHANNELS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """Pixels, and what is known of them. ``None`` means that the source does not say.
+
+    Attributes
+    ----------
+    data : array
+        A numpy, dask or zarr array.
+    axes : str
+        A letter of "TCZYX" for each axis of ``data``.
+    spacing : tuple of float
+        The size of a pixel, as (y, x) or (z, y, x), whatever the order of the axes.
+    unit : str
+        The unit of the spacing.
+    channel_names : tuple of str
+    name : str
+        The file that it was read from.
+    """
+
+    data: Lazy
+    axes: str | None = None
+    spacing: tuple[float, ...] | None = None
+    unit: str | None = None
+    channel_names: tuple[str, ...] | None = None
+    name: str | None = None
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The length of each of the five axes: 1 where it is absent."""
+        return dict.fromkeys(AXES, 1) | dict(zip(self.axes or "", self.data.shape, strict=True))
+
+    @property
+    def label_axes(self) -> str:
+        return (self.axes or "").replace("C", "")
+
+    @property
+    def label_shape(self) -> tuple[int, ...]:
+        return tuple(self.sizes[axis] for axis in self.label_axes)
+
+    @property
+    def voxel(self) -> tuple[float, float, float]:
+        """The spacing as (z, y, x), with 1 for what is not known."""
+        z, y, x = (1.0, 1.0, 1.0, *(self.spacing or ()))[-3:]
+        return z, y, x
+
+    @property
+    def pixel(self) -> float:
+        """The side of a square with a pixel's area."""
+        return math.sqrt(self.voxel[1] * self.voxel[2])
+
+    def checked(self) -> Image:
+        """The same image with its axes filled in, or an error that says what is wrong with it."""
+        shape = tuple(self.data.shape)
+        if np.dtype(self.data.dtype).kind not in "biuf":
+            raise ValueError(f"image must hold real numbers, not {self.data.dtype}")
+        if not 2 <= len(shape) <= 5:
+            raise ValueError(f"image must have 2 to 5 axes, but has {len(shape)}: shape {shape}")
+        if any(math.isnan(side) for side in shape):
+            raise ValueError("image has an unknown shape: call compute_chunk_sizes() on it first")
+        if 0 in shape:
+            raise ValueError(f"image is empty: its shape is {shape}")
+        image = replace(self, axes=check_axes(self.axes or guess_axes(shape)))
+        if len(image.axes or "") != len(shape):
+            raise ValueError(f"axes {image.axes!r} do not fit an image of shape {shape}")
+        if image.sizes["C"] > MAX_CHANNELS:
+            raise ValueError(
+                f"axes {image.axes!r} give an image of shape {shape} more than {MAX_CHANNELS} "
+                "channels: check the order of the axes"
+            )
+        if image.spacing is not None:
+            spacing = check_spacing(image.spacing)
+            if image.sizes["Z"] > 1 and len(spacing) == 2:
+                raise ValueError(
+                    f"an image of shape {shape} with axes {image.axes!r} is a volume, so spacing "
+                    "needs three numbers (z, y, x). If it is no volume, give its axes"
+                )
+            image = replace(image, spacing=spacing if "Z" in image.label_axes else spacing[-2:])
+        elif image.unit is not None:
+            raise ValueError(f"unit {image.unit!r} needs a spacing: the size of a pixel in that unit")
+        return image
+
+
+def as_array(data: Any) -> Lazy:
+    """Keep lazy arrays lazy, and take the finest level of a multiscale image."""
+    if isinstance(data, np.ma.MaskedArray):
+        return data.astype(np.result_type(data.dtype, np.float32)).filled(np.nan)
+    if isinstance(data, Sequence) and len(data) and np.ndim(data[0]) >= 2:
+        sizes = [math.prod(np.shape(level)) for level in data]
+        if len(sizes) == 1 or sizes[-1] < sizes[0]:
+            data = data[0]
+    return data if hasattr(data, "shape") and hasattr(data, "dtype") else np.asarray(data)
+
+
+def guess_axes(shape: tuple[int, ...]) -> str:
+    """The usual meaning of a shape: a short last axis is colour, and a stack is a volume."""
+    if len(shape) > 2 and shape[-1] in (2, 3, 4) and min(shape[-3:-1]) > 4:
+        return "TZYXC"[-len(shape) :]
+    if len(shape) == 4:
+        return "CZYX" if shape[0] <= min(4, shape[1]) else "ZCYX" if shape[1] <= 4 else "TZYX"
+    if len(shape) == 5:
+        return "TZCYX" if shape[2] <= 4 < shape[1] else AXES
+    return AXES[-len(shape) :]
+
+
+def is_ambiguous(shape: tuple[int, ...]) -> bool:
+    """Whether a wrong guess at the axes would change the result."""
+    return any(side > 1 for side in shape[:-2]) and not (len(shape) == 3 and guess_axes(shape) == "YXC")
+
+
+def check_axes(axes: str) -> str:
+    letters = axes.upper().replace("S", "C") if isinstance(axes, str) else ""
+    if not set("YX") <= set(letters) <= set(AXES) or len(set(letters)) < len(letters):
+        raise ValueError(f"axes must be Y, X and any of T, C and Z, each once, not {axes!r}")
+    return letters
+
+
+def check_spacing(spacing: Any) -> tuple[float, ...]:
+    steps = np.asarray(spacing)
+    if steps.dtype.kind not in "iuf" or steps.shape not in ((2,), (3,)) or not np.all((steps > 0) & np.isfinite(steps)):
+        raise ValueError(f"spacing must be (y, x) or (z, y, x), each above 0, not {spacing!r}")
+    if steps.max() > 1000 * steps.min():
+        raise ValueError(f"spacing {spacing!r} differs over 1000-fold between axes: use one unit")
+    return tuple(steps.astype(float).tolist())

@@ -1,0 +1,102 @@
+"""Resizing and smoothing of any box of a grid, with the values that the whole would have there."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..runtime.arrays import Array, Box
+from ..runtime.compiled import kernel
+from .boxes import whole
+
+
+class Taps(NamedTuple):
+    """Along one axis: the inputs, within ``source``, and their weights for each output."""
+
+    source: slice
+    index: Array
+    weight: Array
+
+
+@lru_cache(maxsize=256)
+def _taps(n_in: int, n_out: int, start: int, stop: int, sigma: float) -> Taps:
+    ratio = n_in / n_out
+    centre = (np.arange(start, stop) + 0.5) * ratio - 0.5
+    stretch = max(ratio, 1.0)  # a wider filter, to shrink without aliasing
+    reach = int(np.ceil(3 * sigma if sigma else 2 * stretch if ratio != 1 else 0))
+    index = np.floor(centre)[:, None] + np.arange(min(0, (ratio != 1) - reach), reach + 1)
+    x = np.abs(index - centre[:, None])
+    if sigma:
+        weight = np.exp(-0.5 * (x / sigma) ** 2)
+    else:  # Catmull-Rom
+        x /= stretch
+        weight = np.where(x < 1, (1.5 * x - 2.5) * x**2 + 1, (x < 2) * (((2.5 - 0.5 * x) * x - 4) * x + 2))
+    index = index.clip(0, n_in - 1)
+    first = int(index.min())
+    weight /= weight.sum(1, keepdims=True)
+    return Taps(slice(first, int(index.max()) + 1), (index - first).astype(np.uint32), weight.astype(np.float32))
+
+
+@kernel
+def _filter(data: Array, index: Array, weight: Array, out: Array) -> None:
+    """Along the middle axis of (before, axis, after)."""
+    for a in range(data.shape[0]):
+        for i in range(len(index)):
+            if data.shape[2] == 1:
+                total = np.float32(0)
+                for k in range(index.shape[1]):
+                    total += weight[i, k] * data[a, index[i, k], 0]
+                out[a, i, 0] = total
+            else:
+                for b in range(data.shape[2]):
+                    out[a, i, b] = 0
+                for k in range(index.shape[1]):
+                    row, factor = index[i, k], weight[i, k]
+                    for b in range(data.shape[2]):
+                        out[a, i, b] += factor * data[a, row, b]
+
+
+class Resampling:
+    """From a (z, y, x) grid to ``box`` of another that covers the same field.
+
+    Call it with the ``source`` box of the first grid; leading axes are carried along.
+    Interpolation is cubic, or by a Gaussian along the axes where ``sigma`` (in input pixels) is
+    above 0.
+    """
+
+    def __init__(
+        self,
+        shape_in: Sequence[int],
+        shape_out: Sequence[int],
+        box: Box | None = None,
+        sigma: Sequence[float] = (0, 0, 0),
+    ) -> None:
+        parts = zip(shape_in, shape_out, box or whole(shape_out), sigma, strict=True)
+        self._taps = [_taps(a, b, part.start, part.stop, s * (a > 1)) for a, b, part, s in parts]
+        self._order = np.argsort(np.divide(shape_out, shape_in), kind="stable").tolist()
+        if np.prod(shape_out) > np.prod(shape_in):  # the last axis is slowest: do it while small
+            self._order.reverse()
+        self.source: Box = tuple(taps.source for taps in self._taps)
+
+    def __call__(self, data: Array) -> Array:
+        for spatial in self._order:
+            _, index, weight = self._taps[spatial]
+            axis = data.ndim - 3 + spatial
+            if index.shape[1] == 1 or data.shape[axis] == len(index) == 1:
+                continue
+            before, after = data.shape[:axis], data.shape[axis + 1 :]
+            folded = np.ascontiguousarray(data, np.float32).reshape(int(np.prod(before)), data.shape[axis], -1)
+            data = np.empty((*before, len(index), *after), np.float32)
+            _filter(folded, index, weight, data.reshape(len(folded), len(index), -1))
+        return data
+
+
+def scaled_shape(shape: Sequence[int], zooms: Array) -> tuple[int, ...]:
+    return tuple(np.maximum(np.rint(np.multiply(shape, zooms)), 1).astype(int).tolist())
+
+
+def smooth(data: Array, sigma: Sequence[float]) -> Array:
+    return Resampling(data.shape[-3:], data.shape[-3:], sigma=sigma)(data)

@@ -1,0 +1,62 @@
+"""Units of length, as microscopes and people spell them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Unit(NamedTuple):
+    symbol: str
+    name: str  # as in OME-Zarr
+    micrometres: float
+    spellings: tuple[str, ...] = ()
+
+
+UNITS = (
+    Unit("Å", "angstrom", 1e-4),
+    Unit("nm", "nanometer", 1e-3),
+    Unit("µm", "micrometer", 1.0, ("um", "micron", "\\u00b5m")),
+    Unit("mm", "millimeter", 1e3),
+    Unit("cm", "centimeter", 1e4),
+    Unit("m", "meter", 1e6),
+    Unit("in", "inch", 25400.0),
+)
+
+
+def find(text: str | None) -> Unit | None:
+    word = (text or "").strip().casefold().removesuffix("s").replace("metre", "meter")
+    for unit in UNITS:
+        if word in (unit.symbol.casefold(), unit.name, *unit.spellings):
+            return unit
+    return None
+
+
+def symbol(text: str | None) -> str | None:
+    """One spelling for each unit; None for pixels."""
+    if not text or text.strip().lower() in ("pixel", "pixels", "px", "dimensionless"):
+        return None
+    return unit.symbol if (unit := find(text)) else text.strip()
+
+
+def factor(source: str | None, target: str | None) -> float | None:
+    """What turns lengths in one unit into another; None if that is not known."""
+    a, b = find(source), find(target)
+    if a and b:
+        return a.micrometres / b.micrometres
+    return 1.0 if symbol(source) == symbol(target) else None
+
+
+def calibration(
+    lengths: Mapping[str, tuple[float | None, str | None]], axes: str
+) -> tuple[tuple[float, ...] | None, str | None]:
+    """Spacing and unit, from what a file states for each axis. Steps of 1 in no unit say nothing."""
+    (x, unit), steps = lengths.get("X", (None, None)), []
+    for axis in "ZYX" if "Z" in axes else "YX":
+        step, own = lengths.get(axis, (None, None))
+        if step is not None and 0 < abs(step) < math.inf:
+            steps.append(abs(step) * (factor(own or unit, unit) or 1.0))
+    if not x or len(steps) < 2 or (symbol(unit) is None and set(steps) == {1.0}):
+        return None, None
+    return tuple(steps), symbol(unit)

@@ -1,0 +1,112 @@
+"""From pixels to a graph, for any box of one frame. An image in memory is the case of one box."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..contours.colour import Colour
+from ..contours.detected import Detected
+from ..contours.maps import Maps
+from ..contours.sample import Window
+from ..contours.supplied import Supplied
+from ..graph import seams, seeds, superpixels
+from ..graph.patch import SEED, Patch, weigh
+from ..images import boxes
+from ..images.frames import Frame
+from ..runtime.arrays import Array, Box
+from ..runtime.progress import Steps
+from .fitting import Fitted
+from .guides import Guides
+
+SIZES = (2.0, 4000.0)  # pixels; the detector is made for 6 to 400
+MARGIN = 0.5  # diameters around a tile, so that superpixels on its seams come out as in the whole
+
+
+class Weighed(NamedTuple):
+    nodes: Array
+    boundary: Array  # NaN outside the mask
+    patch: Patch
+    faces: dict[tuple[int, int], seams.Face]
+    values: Array | None  # of the nodes, for the start of the expansion solver
+
+
+@dataclass(frozen=True)
+class Job:
+    """One frame, with every choice made."""
+
+    fitted: Fitted
+    guides: Guides
+    cue: Detected | Supplied | Colour
+    size: float  # pixels
+
+    @classmethod
+    def of(cls, fitted: Fitted, guides: Guides, frame: Frame, windows: list[Window]) -> Job:
+        content, size = fitted.settings.content, fitted.in_pixels(fitted.settings.size or 0)
+        if not SIZES[0] <= size <= SIZES[1]:
+            raise ValueError(
+                f"size {fitted.settings.size:g} is {size:g} pixels, but must be {SIZES[0]:g} to "
+                f"{SIZES[1]:g}. It is in the unit of the spacing"
+            )
+        if content == "boundaries":
+            return cls(fitted, guides, Supplied.of(frame, windows, size), size)
+        if content == "color":
+            return cls(fitted, guides, Colour.of(frame, windows, size), size)
+        return cls(fitted, guides, Detected.of(frame, windows, content, size), size)
+
+    @property
+    def frame(self) -> Frame:
+        return self.cue.frame
+
+    def holding(self, box: Box) -> Job:
+        return replace(self, cue=replace(self.cue, frame=self.frame.holding(box)))
+
+    def outside(self, box: Box) -> Array | None:
+        """Where there is to be no region: off the mask, and at pixels that are not finite."""
+        outside = self.frame.missing(box)
+        if self.guides.mask:
+            off = np.nan_to_num(self.guides.mask.read(self.frame.time, box)) == 0
+            outside = off if outside is None else outside | off
+        return outside
+
+    def weigh(self, core: Box) -> Steps[Weighed]:
+        frame = self.frame
+        outer = boxes.grown(core, frame.reach(MARGIN * self.size), frame.shape)
+        maps = yield from self.cue.maps(outer)
+        nodes = yield from self._superpixels(maps, outer)
+        faces, seed_of = {}, 0
+        if outer != core:
+            inner = boxes.relative(core, outer)
+            outer_nodes, nodes = nodes, superpixels.pieces(nodes[inner])
+            faces = seams.faces(nodes, outer_nodes, maps.boundary, inner)
+            del outer_nodes
+            maps = Maps(*(None if part is None else np.ascontiguousarray(part[..., *inner]) for part in maps))  # type: ignore[arg-type]
+        if self.guides.seeds:
+            sown = self.guides.seeds.ids(frame.time, core) * ~np.isnan(maps.boundary)
+            nodes, seed_of = seeds.plant(nodes, sown, maps.boundary)  # type: ignore[assignment]
+        patch = yield from weigh(nodes, maps, frame.steps, core, frame.shape)
+        patch.sums[SEED] = seed_of
+        values = None
+        if self.fitted.settings.solver == "expansion":
+            channels = frame.read(core) if maps.colours is None else maps.colours
+            values = np.column_stack([np.bincount(nodes.ravel(), c.ravel()) for c in channels])
+            values /= np.maximum(patch.sums[0], 1)[:, None]
+        return Weighed(nodes, maps.boundary, patch, faces, values)
+
+    def _superpixels(self, maps: Maps, box: Box) -> Steps[Array]:
+        """Also marks in ``maps`` where there are none."""
+        settings, outside = self.fitted.settings, self.outside(box)
+        given = self.guides.superpixels and self.guides.superpixels.ids(self.frame.time, box)
+        if given is not None:
+            outside = (given == 0) if outside is None else outside | (given == 0)
+        if outside is not None:
+            maps.boundary[outside], maps.relief[outside] = np.nan, np.inf
+        if given is not None:
+            return superpixels.pieces(np.where(maps.relief < np.inf, given, 0))
+        if settings.content == "objects" and maps.foreground is not None:
+            np.copyto(maps.relief, np.inf, where=~maps.foreground)
+        if not settings.superpixels:
+            return superpixels.single_pixels(maps.relief < np.inf)
+        return (yield from superpixels.basins(maps.relief, self.frame.steps))

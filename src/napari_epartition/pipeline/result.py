@@ -1,0 +1,248 @@
+"""What a run gives back."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..corrections.correction import Correction, Position, to_position, to_spot
+from ..images import boxes
+from ..images.frames import in_axes, standard
+from ..runtime.arrays import Array, Box, Lazy
+from ..runtime.progress import Iteration, Steps, finish
+from ..runtime.threads import in_threads
+from .fitting import Fitted
+from .growing import grown
+from .settings import Settings
+from .solution import SPECK, Report, Solution
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..corrections.editor import Editor
+
+
+class Solved(NamedTuple):
+    """What a frame keeps, for the slider and for corrections."""
+
+    nodes: Array
+    boundary: Array
+    solution: Solution
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A segmentation. It never changes: its methods give new results.
+
+    Attributes
+    ----------
+    labels : array of int32
+        The image's shape without its channel axis; 0 is background. Lazy if ``out`` was given.
+    levels : list of arrays
+        ``labels``, and after it the coarser levels of a store.
+    settings : Settings
+        All that a rerun needs, with what was chosen automatically.
+    history : tuple of Iteration
+        Energy, mean_connect, mean_cut and regions for each iteration, of the first frame.
+    reports : tuple of Report
+        The count, the history and the support of each frame.
+    corrections : tuple of Correction
+        Oldest first.
+    dropped : dict
+        For each correction that does not hold, by its place in ``corrections``: why not.
+    """
+
+    fitted: Fitted
+    levels: list[Lazy]
+    reports: tuple[Report, ...]
+    solved: Sequence[Solved] = ()
+    corrections: tuple[Correction, ...] = ()
+    dropped: Mapping[int, str] = field(default_factory=dict)
+    last_ids: Mapping[int, int] = field(default_factory=dict)  # by frame: ids are never reused
+
+    @property
+    def labels(self) -> Lazy:
+        return self.levels[0]
+
+    @property
+    def settings(self) -> Settings:
+        return self.fitted.settings
+
+    @property
+    def history(self) -> tuple[Iteration, ...]:
+        return self.reports[0].history
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What was assumed, and what deserves a look."""
+        poor = [str(time) for time, report in enumerate(self.reports) if report.is_poor]
+        where = f" in frame {', '.join(poor[:10])}{' and more' * (len(poor) > 10)}" * (len(self.reports) > 1)
+        notes = [f"The borders are poorly supported{where}: check the result by eye."] * bool(poor)
+        notes += [f"Correction {i + 1} ({self.corrections[i].kind}) was dropped: {why}." for i, why in self.dropped.items()]
+        return (*self.fitted.notes, *notes)
+
+    def __repr__(self) -> str:
+        return f"<Result: {self.summary()}>"
+
+    def summary(self) -> str:
+        """Such as "tissue, about 14 µm; 412 regions"."""
+        settings, count = self.settings, sum(report.count for report in self.reports)
+        unit = self.fitted.image.unit or ("units" if settings.spacing else "pixels")
+        size = np.format_float_positional(settings.size or 0, 2, fractional=False, trim="-")
+        frames = f" in {len(self.reports)} frames" * (len(self.reports) > 1)
+        return f"{settings.content}, about {size} {unit}; {count:,} region{'s' * (count != 1)}{frames}"
+
+    def measure(self) -> pd.DataFrame:
+        """`measure` of these labels, with this image and its calibration."""
+        from ..measurements.table import region_table
+
+        return finish(region_table(self.labels, self.fitted.image))
+
+    def neighbours(self) -> pd.DataFrame:
+        """`neighbours` of these labels, with the strength of each border where it was kept."""
+        from ..measurements.table import neighbour_table
+
+        return finish(neighbour_table(self.labels, self.fitted.image, self.boundary if self.solved else None))
+
+    @property
+    def boundary(self) -> Array:
+        """The boundary map: from 0 inside regions to 1 on borders, and NaN outside the mask."""
+        return self._stacked([frame.boundary for frame in self._in_memory()])
+
+    @property
+    def superpixels(self) -> Array:
+        return self._stacked([frame.nodes for frame in self._in_memory()])
+
+    def with_granularity(self, granularity: float) -> Result:
+        """Solve again from the same graph, for fewer or more regions."""
+        return finish(self.regrained(granularity))
+
+    def regrained(self, granularity: float) -> Steps[Result]:
+        fitted = replace(self.fitted, settings=replace(self.settings, granularity=granularity))
+        solved = [
+            frame._replace(solution=replace(frame.solution, job=replace(frame.solution.job, fitted=fitted)))
+            for frame in self._in_memory()
+        ]
+        return assemble(fitted, solved, self.corrections)
+
+    def merge(self, p: Position, q: Position, *more: Position) -> Result:
+        """Make one of the regions at these pixel positions. They must touch."""
+        return self.corrected(self.correction("merge", [p, q, *more]))
+
+    def split(self, p: Position, q: Position) -> Result:
+        """Put two pixel positions in different regions, along the best border between them."""
+        return self.corrected(self.correction("split", [p], [q]))
+
+    def delete(self, p: Position) -> Result:
+        """Make background of the region at a pixel position."""
+        return self.corrected(self.correction("delete", [p]))
+
+    def add(self, p: Position) -> Result:
+        """Outline an object that was missed, around a pixel position."""
+        return self.corrected(self.correction("add", [p]))
+
+    def correction(self, kind: str, *groups: Sequence[Position]) -> Correction:
+        spots = [[to_spot(p, self.fitted.image) for p in group] for group in groups]
+        times = {time for group in spots for time, _ in group}
+        if len(times) != 1:
+            raise ValueError("The positions of one correction must lie in one frame")
+        return Correction(kind, times.pop(), tuple(tuple(spot for _, spot in group) for group in spots))
+
+    def corrected(self, correction: Correction) -> Result:
+        self._editor(correction.time).check(correction)
+        return finish(replace(self, levels=[self.labels.copy()])._applied([correction]))
+
+    def painted(self, labels: Array) -> Result:
+        """The same result with labels that were edited by hand, to correct them further."""
+        return replace(self, levels=[labels])
+
+    def save_corrections(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a file that ``corrections=`` and ``--corrections`` replay on this image."""
+        from ..corrections.store import save_corrections
+
+        save_corrections(Path(path), self.corrections, self.fitted.image, overwrite=overwrite)
+
+    def doubts(self, n: int) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
+        """The ``n`` least certain decisions, each as a pixel position on either side.
+
+        Two positions in different regions doubt the border between them. Two in one region
+        doubt whether it should be split. Decisions that a correction has made are left out.
+        """
+        return finish(self.doubting(n))
+
+    def doubting(self, n: int) -> Steps[list[tuple[tuple[int, ...], tuple[int, ...]]]]:
+        from ..corrections.doubts import find_doubts
+
+        if n < 0:
+            raise ValueError(f"n must be at least 0, not {n}")
+        found, image = [], self.fitted.image
+        for time, (nodes, _, solution) in enumerate(self._in_memory()):
+            speck = solution.volume(SPECK[self.settings.content] * solution.job.size)
+            doubts = yield from find_doubts(self._editor(time), nodes, solution.level, speck, n)
+            found += [(cost, to_position(time, p, image), to_position(time, q, image)) for cost, p, q in doubts]
+        return [(p, q) for _, p, q in sorted(found)[:n]]
+
+    def _in_memory(self) -> Sequence[Solved]:
+        if not self.solved:
+            raise ValueError("This result was made in tiles and keeps no graph: segment a crop, or run again")
+        return self.solved
+
+    def _stacked(self, frames: list[Array]) -> Array:
+        axes = self.fitted.image.label_axes
+        views = [in_axes(frame, axes) for frame in frames]
+        return views[0] if len(views) == 1 else np.concatenate(views, axes.index("T"))
+
+    def _editor(self, time: int) -> Editor:
+        """Works on the frame's labels in place."""
+        from ..corrections.editor import Editor
+
+        _, boundary, solution = self._in_memory()[time]
+        job = solution.job
+        labels = standard(self.labels, self.fitted.image.label_axes)[time, 0]
+        seeds = job.guides.seeds and job.guides.seeds.read(time, boxes.whole(labels.shape))
+        earlier = {i: c for i, c in enumerate(self.corrections) if c.time == time}
+        return Editor(labels, boundary, job.frame, job.size, seeds, earlier, self.last_ids.get(time, 0))
+
+    def _applied(self, corrections: Sequence[Correction]) -> Steps[Result]:
+        """With further corrections. This result's labels are changed, so they must be a copy."""
+        editors: dict[int, Editor] = {}
+        dropped = dict(self.dropped)
+        for index, correction in enumerate(corrections, len(self.corrections)):
+            correction.check_inside(self.fitted.image)
+            if correction.time not in editors:
+                editors[correction.time] = self._editor(correction.time)
+            yield from editors[correction.time].apply(index, correction)
+        for editor in editors.values():
+            dropped = {i: why for i, why in dropped.items() if i not in editor.corrections} | editor.dropped(dropped)
+        last_ids = {**self.last_ids} | {time: editor.last_id for time, editor in editors.items()}
+        return replace(self, corrections=(*self.corrections, *corrections), dropped=dict(sorted(dropped.items())), last_ids=last_ids)
+
+
+def assemble(fitted: Fitted, solved: Sequence[Solved], corrections: Sequence[Correction]) -> Steps[Result]:
+    """Paint each frame's ids, and replay the corrections."""
+    axes = fitted.image.label_axes
+    labels, reports = np.empty(fitted.image.label_shape, np.int32), []
+    for time, frame in enumerate(solved):
+        reports.append((yield from _paint(frame, standard(labels, axes)[time, 0])))
+    return (yield from Result(fitted, [labels], tuple(reports), solved)._applied(corrections))
+
+
+def _paint(frame: Solved, labels: Array) -> Steps[Report]:
+    nodes, _, solution = frame
+    ids, report = yield from solution.ids()
+
+    def look_up(slab: Box) -> None:
+        labels[slab] = ids.take(nodes[slab])
+
+    yield from in_threads("Labelling", look_up, boxes.slabs(nodes.shape))
+    if solution.job.fitted.settings.grow:
+        cores = boxes.grid(nodes.shape, (64, *[1024 if len(nodes) == 1 else 128] * 2))
+        blocks = yield from in_threads("Growing", lambda core: grown(solution.job, labels, "ZYX", core), cores)
+        for core, block in zip(cores, blocks, strict=True):
+            labels[core] = block
+    return report

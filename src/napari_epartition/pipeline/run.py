@@ -1,0 +1,97 @@
+"""The steps in order. The API, the command line and the widget all run this."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..contours.sample import Window, take_windows
+from ..corrections.correction import Correction
+from ..images import boxes
+from ..images.frames import Frame
+from ..runtime.files import refuse_existing
+from ..runtime.progress import Steps, within
+from ..runtime.schedule import require_memory
+from . import choosing, limits
+from .fitting import Fitted
+from .guides import Guides
+from .job import Job
+from .result import Result, Solved, assemble
+from .solution import Solution
+
+FRAMES_ASKED = 5  # of a movie, for its one choice of content and size
+
+
+def run(
+    fitted: Fitted, guides: Guides, corrections: Sequence[Correction] = (), out: Path | None = None
+) -> Steps[Result]:
+    image, frames = fitted.image, fitted.frames()
+    pixels = math.prod(image.label_shape)
+    _check(fitted, guides, pixels, out)
+    samples: dict[int, tuple[Frame, list[Window]]] = {}
+
+    def sample(time: int) -> Steps[tuple[Frame, list[Window]]]:
+        if time not in samples:
+            frame = frames[time]
+            if math.prod(frame.shape) <= limits.TILED_ABOVE and fitted.settings.tile is None:
+                frame = frame.holding(boxes.whole(frame.shape))
+            samples[time] = frame, (yield from take_windows(frame))
+        return samples[time]
+
+    if choosing.is_open(fitted):
+        votes = []
+        for time in boxes.spread(len(frames), FRAMES_ASKED):
+            votes += yield from choosing.canvass(fitted, *(yield from sample(time)))
+        fitted = choosing.decide(fitted, votes)
+
+    def prepare(time: int) -> Steps[tuple[Job, list[Window]]]:
+        frame, windows = yield from sample(time)
+        del samples[time]
+        return Job.of(fitted, guides, frame, windows), windows
+
+    first = Job.of(fitted, guides, *(yield from sample(0)))
+    sides = limits.tile_sides(first)
+    if sides is None and out is None:
+        working = limits.BYTES_PER_PIXEL * pixels / len(frames) * limits.enlargement(first)
+        _require(working + limits.BYTES_KEPT_PER_PIXEL * pixels)
+        solved = []
+        for time in range(len(frames)):
+            steps = _solve(first if time == 0 else (yield from prepare(time))[0])
+            solved.append((yield from within(f"Frame {time + 1} of {len(frames)}", steps) if len(frames) > 1 else steps))
+        return (yield from assemble(fitted, solved, corrections))
+
+    from . import storing
+
+    if guides.seeds or corrections or fitted.settings.solver == "expansion":
+        raise ValueError(
+            "Seeds, corrections and solver='expansion' need an image that is segmented whole, in "
+            "memory: leave out tile and out, or crop the image"
+        )
+    sides = sides or first.frame.shape
+    if out is None:
+        labels, reports = yield from storing.in_memory(image, prepare, sides)
+        return Result(fitted, [labels], tuple(reports))
+    levels, reports = yield from storing.on_disk(image, prepare, sides, out)
+    return Result(fitted, levels, tuple(reports))
+
+
+def _solve(job: Job) -> Steps[Solved]:
+    nodes, boundary, patch, _, values = yield from job.weigh(boxes.whole(job.frame.shape))
+    return Solved(nodes, boundary, (yield from Solution.of(job, patch, values)))
+
+
+def _require(needed: float) -> None:
+    advice = "Give out= the name of an OME-Zarr store, and the labels are written there tile by tile."
+    require_memory(needed, "Keeping this image's labels in memory", advice)
+
+
+def _check(fitted: Fitted, guides: Guides, pixels: int, out: Path | None) -> None:
+    if pixels > limits.MAX_PIXELS:
+        raise ValueError(f"The image has {pixels:,} pixels, and the limit is {limits.MAX_PIXELS:,}: crop it")
+    if fitted.settings.one_per_seed and not guides.seeds:
+        raise ValueError("one_per_seed needs seeds")
+    if out is None:
+        _require(8 * pixels)
+    else:
+        refuse_existing(out)

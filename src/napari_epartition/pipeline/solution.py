@@ -1,0 +1,143 @@
+"""From a frame's graph to an id for each node."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..graph.patch import FOREGROUND, ON_EDGE, PIXELS, SEED, Patch
+from ..graph.seeds import territories
+from ..runtime.arrays import Array
+from ..runtime.progress import Iteration, Steps
+from ..solver import alternation
+from ..solver.alternation import LabelStep, Partition
+from ..solver.edges import Graph, Moments, components, regions
+from .job import Job
+
+# 2-means finds two classes in any weights, even if every edge is a border, or none. Edges held
+# at the ends of the boundary map's range prevent that. These are their lengths, as shares of the
+# graph's own, and their weights.
+ANCHORS = {"objects": (0.3, 0.1, 0.3, 0.9), "tissue": (0.3, 0.1, 0.3, 0.9), "boundaries": (0.1, 0.1, 0.1, 0.9), "color": (0.1, 0.1, 0.1, 0.9)}
+SPECK = {"objects": 0.3, "tissue": 0.3, "boundaries": 0.25, "color": 0.3}  # of the typical diameter
+BACKGROUND = {"objects": 0.5, "tissue": 0.2, "boundaries": 0, "color": 0}  # least share of foreground
+POOR = 0.45  # support
+
+
+@dataclass(frozen=True)
+class Report:
+    """How one frame came out.
+
+    Attributes
+    ----------
+    count : int
+        The number of regions, before any corrections.
+    history : tuple of Iteration
+    support : float
+        From 0 to 1: how much stronger the borders are than the insides. NaN with no borders.
+    """
+
+    count: int
+    history: tuple[Iteration, ...]
+    support: float
+
+    @property
+    def is_poor(self) -> bool:
+        return self.support < POOR
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    job: Job
+    patch: Patch
+    step: LabelStep
+    partition: Partition
+
+    @classmethod
+    def of(cls, job: Job, patch: Patch, values: Array | None = None) -> Steps[Solution]:
+        settings, graph = job.fitted.settings, patch.graph
+        total = float(graph.lengths.sum()) + graph.held_connect.length or 1.0
+        connect_share, low, cut_share, high = ANCHORS[settings.content]
+        held = graph.held_connect.plus(Moments.at(low, connect_share * total))
+        graph = replace(graph, held_connect=held, held_cut=Moments.at(high, cut_share * total))
+        step, start = alternation.label_step(settings.solver, values, 4 if job.frame.ndim == 2 else 8)
+        return cls(job, replace(patch, graph=graph), step, (yield from alternation.alternate(graph, step, start)))
+
+    @cached_property
+    def level(self) -> float:
+        """The weight at which cutting an edge costs nothing."""
+        return self.level_at(self.job.fitted.settings.granularity)
+
+    def level_at(self, granularity: float) -> float:
+        _, connect, cut, _ = self.partition.history[-1]
+        return alternation.threshold(connect, cut, granularity)
+
+    def volume(self, diameter: float) -> float:
+        """The pixels in a disc or a ball, as far as the stack's thickness lets it be one."""
+        frame = self.job.frame
+        depth = min(2 / 3 * diameter / frame.steps[0], frame.shape[0]) if frame.ndim == 3 else 1
+        return math.pi / 4 * diameter**2 * max(depth, 1)
+
+    def ids(self) -> Steps[tuple[Array, Report]]:
+        """Each node's id: 0 on the background, and else from 1 with no gaps, or its seed's."""
+        fitted, graph = self.job.fitted, self.patch.graph
+        settings = fitted.settings
+        labels = yield from alternation.regrain(graph, self.step, self.partition, settings.granularity)
+        if self.job.guides.seeds:
+            labels = self._with_seeds(labels)
+        found = self.patch.contracted(labels)
+        speck = self.volume(SPECK[settings.content] * self.job.size)
+        while (groups := _absorbed(found, speck)) is not None:
+            labels, found = groups[labels], found.contracted(groups)
+
+        pixels, seed_of = found.sums[PIXELS], found.sums[SEED].astype(np.int32)
+        kept = (seed_of > 0) | (found.sums[FOREGROUND] >= BACKGROUND[settings.content] * pixels)
+        kept[0] = False
+        support = _support(found.graph, kept)
+        if settings.one_per_seed:
+            ids = territories(found.graph.only(kept[found.graph.edges].all(1)), seed_of, found.graph.weights[kept[found.graph.edges].all(1)])
+        else:
+            # The pieces of one seed share an id, even if they do not touch.
+            first = np.arange(len(kept))
+            _, at, which = np.unique(seed_of, return_index=True, return_inverse=True)
+            ids = np.where(seed_of > 0, at[which], first) * kept
+        names, ids = np.unique(ids, return_inverse=True)
+        pixels, on_edge = (np.bincount(ids, found.sums[row]) for row in (PIXELS, ON_EDGE))
+        kept = names > 0
+        if settings.min_size:
+            kept &= pixels >= self.volume(fitted.in_pixels(settings.min_size))
+        if settings.max_size:
+            kept &= pixels <= self.volume(fitted.in_pixels(settings.max_size))
+        if settings.drop_edge:
+            kept &= on_edge == 0
+        final = (names if settings.one_per_seed else np.cumsum(kept)) * kept
+        return final.astype(np.int32)[ids][labels], Report(int(kept.sum()), self.partition.history, support)
+
+    def _with_seeds(self, labels: Array) -> Array:
+        """Divide the regions that hold several seeds, and lift seeds out of the background."""
+        graph, seed_of = self.patch.graph, self.patch.sums[SEED]
+        inside = graph.only(~graph.is_cut(labels) & (labels[graph.edges[:, 0]] > 0))
+        owner = territories(inside, seed_of, inside.weights)
+        return regions(graph.edges, owner * len(labels) + labels)
+
+
+def _absorbed(found: Patch, speck: float) -> Array | None:
+    """Groups in which each speck has joined the neighbour behind its weakest border."""
+    small = (found.sums[PIXELS] < speck) & (found.sums[SEED] == 0)
+    small[0] = False
+    graph = found.graph
+    edge, side = np.nonzero(small[graph.edges])
+    if len(edge) == 0:
+        return None
+    order = np.argsort(graph.weights[edge], kind="stable")
+    _, weakest = np.unique(graph.edges[edge, side][order], return_index=True)
+    joined = np.zeros(len(graph.edges), bool)
+    joined[edge[order[weakest]]] = True
+    return components(graph.n_nodes, graph.edges, joined)
+
+
+def _support(graph: Graph, kept: Array) -> float:
+    borders = graph.moments(kept[graph.edges].any(1))
+    return float(np.clip(borders.mean - graph.held_connect.mean, 0, 1)) if borders.length else math.nan

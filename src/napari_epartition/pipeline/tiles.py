@@ -1,0 +1,161 @@
+"""A frame tile by tile: reduce each tile's graph, solve across the seams, and paint the ids.
+
+Each tile leaves a file in a work folder, so that a stopped run resumes from there.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from imagecodecs import zstd_decode, zstd_encode
+
+from ..contours import network
+from ..contours.sample import Window, busiest_point
+from ..graph import seams
+from ..graph.borders import face_areas
+from ..graph.patch import Patch
+from ..images import boxes
+from ..images.frames import in_axes, place
+from ..runtime.arrays import Array, Box, Lazy
+from ..runtime.files import whole_file
+from ..runtime.progress import Progress, Steps
+from ..runtime.schedule import require_memory, scheduled
+from ..solver import alternation, fast
+from ..solver.edges import Graph, Moments
+from .job import MARGIN, Job
+from .limits import BYTES_PER_EDGE, tile_memory
+from .solution import Report, Solution
+
+SAMPLE = {2: (0, 384, 384), 3: (48, 64, 64)}  # half the sides of the box that gives the first means
+CAUTION = 0.15  # tiles contract at this much more granularity: the final means may lie lower
+
+
+@dataclass(frozen=True)
+class Tiling:
+    job: Job
+    sides: tuple[int, ...]
+    folder: Path
+    level: float
+
+    @classmethod
+    def of(cls, job: Job, windows: list[Window], sides: tuple[int, ...], folder: Path) -> Steps[Tiling]:
+        frame, level = job.frame, 0.0
+        if len(boxes.grid(frame.shape, sides)) > 1:
+            box = boxes.grown(busiest_point(windows[0]), SAMPLE[frame.ndim], frame.shape)
+            weighed = yield from job.holding(context(job, box)).weigh(box)
+            sample = yield from Solution.of(job, weighed.patch, weighed.values)
+            level = sample.level_at(max(job.fitted.settings.granularity, 0) + CAUTION)
+        return cls(job, sides, folder, level)
+
+    @property
+    def cores(self) -> list[Box]:
+        return boxes.grid(self.job.frame.shape, self.sides)
+
+    def _path(self, core: Box) -> Path:
+        return self.folder / ("_".join(map(str, (self.job.frame.time, *boxes.corner(core)))) + ".npz")
+
+    def segment(self, labels: Lazy, axes: str) -> Steps[Report]:
+        """Write this frame's ids into ``labels``, whose chunks must not straddle tiles."""
+        cores = self.cores
+        middle = boxes.shifted(boxes.whole(self.sides), cores[len(cores) // 2])
+        memory = tile_memory(self.job, context(self.job, middle), self.sides)
+        require_memory(memory, "One tile", "Give a smaller tile.")
+        edges = yield from scheduled("Segmenting tiles", self._reduce, cores, memory)
+        require_memory(BYTES_PER_EDGE * sum(edges), "Joining the tiles", "Give a larger tile, or crop the image.")
+        patches = []
+        for done, core in enumerate(cores):
+            yield Progress("Joining the tiles", done, len(cores))
+            with np.load(self._path(core)) as saved:
+                graph = Graph(saved["sums"].shape[1], saved["edges"], *saved["borders"], Moments(*saved["held"]))
+                patches.append(Patch(graph, saved["sums"]))
+        patch, places = yield from seams.stitch(patches, self._seams())
+        del patches
+        ids, report = yield from (yield from Solution.of(self.job, patch)).ids()
+        painter = _Painter(labels, axes, self.job.frame.time)
+        tasks = [(self._path(core), core, ids[nodes]) for core, nodes in zip(cores, places, strict=True)]
+        yield from scheduled("Writing labels", painter, tasks, memory)
+        return report
+
+    def _reduce(self, core: Box) -> Steps[int]:
+        """Save one tile's superpixels and its graph, contracted away from the seams."""
+        job, path = self.job.holding(context(self.job, core)), self._path(core)
+        key = self._key(job, core)
+        if path.exists():
+            with np.load(path) as saved:
+                if saved["key"] == key:
+                    return len(saved["edges"])
+        nodes, _, patch, faces, _ = yield from job.weigh(core)
+        graph, groups = patch.graph, np.arange(patch.graph.n_nodes, dtype=np.int32)
+        if faces:
+            labels = yield from alternation.relabel(graph, fast.solve, None, self.level)
+            groups = seams.interior(graph, labels, faces.values())
+            patch = patch.contracted(groups)
+            graph = patch.graph
+        arrays: dict[str, Any] = {
+            "key": key,
+            "nodes": np.frombuffer(zstd_encode(nodes, level=1), np.uint8),
+            "groups": groups,
+            "sums": patch.sums,
+            "edges": graph.edges,
+            "borders": [graph.weights, graph.lengths],
+            "held": graph.held_connect,
+        }
+        for (axis, side), face in faces.items():
+            parts = face._replace(nodes=groups[face.nodes])._asdict()
+            arrays |= {f"{axis}{side}{name}": part for name, part in parts.items()}
+        with whole_file(path) as part:
+            np.savez(part, **arrays)
+        return len(graph.edges)
+
+    def _key(self, job: Job, core: Box) -> str:
+        """Changes with anything that the tile's file depends on."""
+        from importlib.metadata import version
+
+        frame, box = job.frame, context(job, core)
+        about = (version("napari-epartition"), job.fitted.settings, replace(job.cue, frame=None), core, frame.shape, self.level)  # type: ignore[arg-type]
+        digest = hashlib.sha256(repr(about).encode())
+        guides = (guide.read(frame.time, box) for guide in (job.guides.mask, job.guides.superpixels) if guide)
+        for array in (frame.raw(box), *guides):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+    def _seams(self) -> Iterator[tuple[int, int, seams.Face, seams.Face, float]]:
+        cores, areas = self.cores, face_areas(self.job.frame.steps)
+        number = {boxes.corner(core): index for index, core in enumerate(cores)}
+
+        def face(index: int, axis: int, side: int) -> seams.Face:
+            with np.load(self._path(cores[index])) as saved:
+                return seams.Face(*(saved[f"{axis}{side}{name}"] for name in seams.Face._fields))
+
+        for first, core in enumerate(cores):
+            for axis in range(3):
+                corner = tuple(part.stop if a == axis else part.start for a, part in enumerate(core))
+                if (second := number.get(corner)) is not None:
+                    yield first, second, face(first, axis, -1), face(second, axis, 0), float(areas[axis])
+
+
+def context(job: Job, core: Box) -> Box:
+    """The pixels that a box's graph depends on."""
+    reach = MARGIN * job.size + math.ceil(job.size / network.DIAMETER * (network.HALO + 2 * network.STRIDE))
+    return boxes.grown(core, job.frame.reach(reach), job.frame.shape)
+
+
+@dataclass(frozen=True)
+class _Painter:
+    labels: Lazy
+    axes: str
+    time: int
+
+    def __call__(self, task: tuple[Path, Box, Array]) -> Steps[None]:
+        path, core, ids = task
+        yield Progress("Writing labels")
+        with np.load(path) as saved:
+            nodes = np.frombuffer(zstd_decode(saved["nodes"]), np.int32).reshape(boxes.shape_of(core))
+            block = ids[saved["groups"]][nodes]
+        self.labels[place(self.axes, self.time, core)] = in_axes(block, self.axes)
