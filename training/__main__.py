@@ -29,7 +29,9 @@ def losses(maps: Tensor, survey: Tensor, truth: Example) -> Tensor:
     boundary, foreground, depth = error.mean(0).view(2, 3).sum(0)
     content = functional.cross_entropy(survey[:, :3], truth.survey[:, :3])
     size = functional.smooth_l1_loss(survey[:, 3], truth.survey[:, 3], reduction="none", beta=0.2)
-    return torch.stack([2 * boundary, foreground, depth, 0.2 * content, 0.2 * (size * truth.sized).mean()])
+    return torch.stack(
+        [2 * boundary, foreground, depth, 0.2 * content, 0.2 * (size * truth.sized).mean()]
+    )
 
 
 def rate(step: int, steps: int) -> float:
@@ -56,7 +58,9 @@ def main() -> None:
     average = torch.optim.swa_utils.AveragedModel(
         detector, multi_avg_fn=torch.optim.swa_utils.get_ema_multi_avg_fn(0.995), use_buffers=True
     )
-    optimiser = torch.optim.AdamW(detector.parameters(), weight_decay=0.02, betas=(0.9, 0.98), fused=True)
+    optimiser = torch.optim.AdamW(
+        detector.parameters(), weight_decay=0.02, betas=(0.9, 0.98), fused=True
+    )
     parts = {"detector": detector, "average": average, "optimiser": optimiser}
     first = 0
     if args.checkpoint.exists():
@@ -84,10 +88,18 @@ def main() -> None:
         running += terms.detach() / SAVE_EVERY
         if (step + 1) % SAVE_EVERY == 0 or step + 1 == args.steps:
             unfinished = args.checkpoint.with_suffix(".part")
-            torch.save({"step": step + 1} | {name: part.state_dict() for name, part in parts.items()}, unfinished)
+            torch.save(
+                {"step": step + 1} | {name: part.state_dict() for name, part in parts.items()},
+                unfinished,
+            )
             unfinished.replace(args.checkpoint)
             export(average.module, args.out)
-            print(step + 1, f"{time.monotonic() - started:.0f} s", running.cpu().numpy().round(4), flush=True)
+            print(
+                step + 1,
+                f"{time.monotonic() - started:.0f} s",
+                running.cpu().numpy().round(4),
+                flush=True,
+            )
             running.zero_()
 
 

@@ -15,6 +15,7 @@ from . import objects, tissue
 from .camera import photograph, present, resize
 from .scene import Scene, typical_size
 from .textures import Dice, Plane, blur
+from .textures import step as soft_step
 
 CROP = 128
 DIAMETER = 22.0  # the typical diameter, in pixels, that the survey's sizes are relative to
@@ -64,7 +65,9 @@ def real_sets(root: Path) -> list[list[Scene]]:
 def _real_scene(path: Path) -> Scene:
     labels = imread(path.with_name(path.name.replace("image", "labels"))).astype(np.int32)
     image = np.atleast_3d(imread(path))[..., :3].astype(np.float32) / 255
-    return Scene(image, typical_size(labels, np.sqrt((labels > 0).sum() / labels.max() * 4 / np.pi)), labels)
+    return Scene(
+        image, typical_size(labels, np.sqrt((labels > 0).sum() / labels.max() * 4 / np.pi)), labels
+    )
 
 
 class Stream:
@@ -94,10 +97,20 @@ class Stream:
         scene, maps = self.scenes[dice.rng.integers(REMEMBERED)]
         both = np.dstack([scene.image, maps])
         side = int(dice.even(CROP * 0.9, len(maps)))
-        if dice.chance(0.08):  # too small for the detector
+        if dice.chance(0.1):  # too small for the detector
             side = int(CROP * dice.log(1.8, 7))
             both = resize(both, (round(len(maps) * CROP / side),) * 2)
-            both = np.pad(both, [(0, max(0, CROP - len(both)))] * 2 + [(0, 0)], "symmetric")[:CROP, :CROP]
+            both = np.pad(both, [(0, max(0, CROP - len(both)))] * 2 + [(0, 0)], "symmetric")[
+                :CROP, :CROP
+            ]
+            if scene.size * CROP / side < 7 and dice.chance(0.6):  # in colonies, which are no cells
+                colonies = soft_step(dice.field(dice.even(10, 40)) - dice.even(-0.3, 1), 0.3)[
+                    :CROP, :CROP, None
+                ]
+                bare = np.percentile(both[::4, ::4], 95 if scene.faint else 5, axis=(0, 1)).astype(
+                    np.float32
+                )
+                both = bare + (both - bare) * colonies
         else:
             y, x = dice.rng.integers(len(maps) - side + 1, size=2)
             both = cv2.resize(both[y : y + side, x : x + side], (CROP, CROP))
@@ -112,14 +125,20 @@ class Stream:
         size = dice.log(4, 120) if dice.chance(0.2) else dice.log(14, 34)
         zoom, turn = size / scene.size, dice.maybe(0.5, 0, 7)
         stretch = np.diag(np.exp(dice.rng.normal(0, 0.08, 2)))
-        linear = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]) @ stretch / zoom
+        linear = (
+            np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]) @ stretch / zoom
+        )
         extent = np.array(scene.objects.shape[::-1])
         margin = np.minimum(CROP / 2 / zoom, extent / 2)
-        matrix = np.c_[linear, dice.rng.uniform(margin, extent - margin) - linear @ (CROP / 2, CROP / 2)]
+        matrix = np.c_[
+            linear, dice.rng.uniform(margin, extent - margin) - linear @ (CROP / 2, CROP / 2)
+        ]
 
         def view(plane: Plane, order: int) -> Plane:
             flags = cv2.WARP_INVERSE_MAP | order
-            return cv2.warpAffine(plane, matrix, (CROP, CROP), flags=flags, borderMode=cv2.BORDER_REFLECT)
+            return cv2.warpAffine(
+                plane, matrix, (CROP, CROP), flags=flags, borderMode=cv2.BORDER_REFLECT
+            )
 
         image = np.atleast_3d(view(blur(scene.image, 0.4 / zoom * (zoom < 0.9)), cv2.INTER_LINEAR))
         labels = view(scene.objects.astype(np.float32), cv2.INTER_NEAREST).astype(np.int32)
@@ -145,7 +164,17 @@ def _example(dice: Dice, scene: Scene, image: Plane, maps: Plane, size: float) -
     near = resize(np.ascontiguousarray(maps[..., 4 if is_tissue else 1]), (CROP // 8,) * 2)[..., 0]
     near = np.minimum(2 * near, 1)
     share = near * np.clip((1.5 - abs(octaves)) / 0.9, 0, 1)
-    survey = np.stack([1 - share, share * (not is_tissue), share * is_tissue, np.full_like(near, octaves)])
-    taught = np.repeat([scene.objects is not None, is_tissue], 3) * (-1.3 < octaves < 1.6 or not near.any())
-    parts = image.transpose(2, 0, 1), maps.transpose(2, 0, 1), taught, survey, near * (abs(octaves) < 1.8)
+    survey = np.stack(
+        [1 - share, share * (not is_tissue), share * is_tissue, np.full_like(near, octaves)]
+    )
+    taught = np.repeat([scene.objects is not None, is_tissue], 3) * (
+        -1.3 < octaves < 1.6 or not near.any()
+    )
+    parts = (
+        image.transpose(2, 0, 1),
+        maps.transpose(2, 0, 1),
+        taught,
+        survey,
+        near * (abs(octaves) < 1.8),
+    )
     return Example(*(np.asarray(part, np.float32) for part in parts))

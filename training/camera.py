@@ -12,13 +12,17 @@ def resize(image: Plane, shape: tuple[int, ...]) -> Plane:
     """To (rows, columns), keeping a channel axis: by area to shrink, by cubics to enlarge."""
     shrinks = shape[0] <= image.shape[0] and shape[1] <= image.shape[1]
     method = cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC
-    return np.dstack([cv2.resize(plane, shape[1::-1], interpolation=method) for plane in cv2.split(image)])
+    return np.dstack(
+        [cv2.resize(plane, shape[1::-1], interpolation=method) for plane in cv2.split(image)]
+    )
 
 
 def photograph(dice: Dice, image: Plane, size: float, noisiest: float) -> Plane:
     """Blur, uneven light, coarse or oblong pixels, noise, hot pixels, saturation and JPEG blocks."""
     shape = image.shape
-    image = np.maximum(image, 0) / np.maximum(np.percentile(image[::2, ::2], 99.8, axis=(0, 1)), 0.05)
+    image = np.maximum(image, 0) / np.maximum(
+        np.percentile(image[::2, ::2], 99.8, axis=(0, 1)), 0.05
+    )
     image = image.astype(np.float32)
     coarse = [1.0, 1.0]
     if dice.chance(0.15):  # a section along z
@@ -49,7 +53,9 @@ def photograph(dice: Dice, image: Plane, size: float, noisiest: float) -> Plane:
         image = np.rint(image * levels) / levels
     if dice.chance(0.08) and shape[2] != 2:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(dice.even(35, 90))]
-        packed = cv2.imencode(".jpg", np.clip(image * 170 + 20, 0, 255).astype(np.uint8), quality)[1]
+        packed = cv2.imencode(".jpg", np.clip(image * 170 + 20, 0, 255).astype(np.uint8), quality)[
+            1
+        ]
         image = cv2.imdecode(packed, cv2.IMREAD_UNCHANGED).reshape(image.shape) / 170
     return resize(image.astype(np.float32), shape)
 

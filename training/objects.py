@@ -26,7 +26,9 @@ def chromatin(dice: Dice, labels: Labels, size: float) -> Plane:
         holes = dice.spots(per_field * dice.even(1, 4), size * dice.even(0.06, 0.14))
         stain *= 1 - dice.even(0.3, 0.95) * holes * step(deep - 0.3, 0.3)
     if dice.chance(0.3):
-        stain *= 1 + dice.log(0.3, 3) * dice.spots(per_field * dice.log(1, 14), size * dice.even(0.025, 0.1))
+        stain *= 1 + dice.log(0.3, 3) * dice.spots(
+            per_field * dice.log(1, 14), size * dice.even(0.025, 0.1)
+        )
     if dice.chance(0.2):
         rim = np.exp(-((distance / (size * dice.even(0.05, 0.14))) ** 2))
         stain *= 1 + dice.even(0.3, 2) * rim * dice.each(labels, 0, 1)
@@ -60,7 +62,11 @@ def _surroundings(dice: Dice, stain: Plane, size: float) -> Plane:
     if dice.chance(0.12):
         glow += level * dice.even(0.1, 0.4) * dice.strands(8, size * 2, size / 14)
     if dice.chance(0.3):
-        glow += level * dice.log(0.2, 2) * dice.spots(dice.log(2, 40) * 22 / size, size * dice.even(0.02, 0.06))
+        glow += (
+            level
+            * dice.log(0.2, 2)
+            * dice.spots(dice.log(2, 40) * 22 / size, size * dice.even(0.02, 0.06))
+        )
     return glow
 
 
@@ -88,7 +94,11 @@ def sections(dice: Dice, size: float) -> Scene:
     softness = dice.log(0.05, 0.2)  # of the diameter
     # In radii: how far each pixel lies inside a ball whose centre is above or below the plane.
     inside = 1 - np.hypot(1 - deep, dice.each(labels, 0, 1.25))
-    stain = (labels > 0) * step(inside, softness * 5) * np.exp(dice.each(labels, -dice.even(0.2, 1.2), 0))
+    stain = (
+        (labels > 0)
+        * step(inside, softness * 5)
+        * np.exp(dice.each(labels, -dice.even(0.2, 1.2), 0))
+    )
     stain *= np.exp(dice.even(0, 0.25) * dice.clouds(size / 10, size / 2))
     image = blur(stain, size * softness * 0.75) + dice.even(0, 0.8) * blur(stain, size * 0.6)
     ghosts = blur(dice.spots((SIDE / size) ** 2 * dice.even(0, 0.8), size * 0.4), size * 0.25)
@@ -102,7 +112,9 @@ def stained(dice: Dice, size: float) -> Scene:
     dye = chromatin(dice, labels, size)
     dye = (dye / max(dye.max(), 1e-6)) ** dice.even(0.4, 0.9) * dice.even(0.9, 2.6)
     near = blur((labels > 0).astype(np.float32), size * 0.4)
-    solid = step(dice.clouds(size / 2, size * 4) + 5 * near + dice.even(-1.8, 1.5), dice.even(0.2, 1.2))
+    solid = step(
+        dice.clouds(size / 2, size * 4) + 5 * near + dice.even(-1.8, 1.5), dice.even(0.2, 1.2)
+    )
     fibres = dice.field(size / dice.even(3, 10), dice.log(1, 8))
     stroma = solid * np.exp(dice.even(0.05, 0.4) * fibres + 0.25 * dice.clouds(size / 10, size * 2))
     stroma *= dice.even(0.1, 0.9) * (1 - dice.even(0, 0.8) * (labels > 0))
@@ -112,11 +124,15 @@ def stained(dice: Dice, size: float) -> Scene:
         return (np.array(density) * np.exp(dice.rng.normal(0, 0.25, 3))).astype(np.float32)
 
     blue, brown = hue(0.65, 0.85, 0.3), hue(0.3, 0.6, 0.85)
-    counter = [hue(0.12, 0.9, 0.3), hue(0.4, 0.7, 0.25), 0.5 * brown][dice.rng.choice(3, p=[0.5, 0.35, 0.15])]
+    counter = [hue(0.12, 0.9, 0.3), hue(0.4, 0.7, 0.25), 0.5 * brown][
+        dice.rng.choice(3, p=[0.5, 0.35, 0.15])
+    ]
     positive = (dice.each(labels, 0, 1) < dice.maybe(0.2, 0.1, 0.8))[..., None]
     density = dye[..., None] * np.where(positive, brown, blue) + stroma[..., None] * counter
     image = np.exp(-blur(density, size * dice.even(0.01, 0.06)))
-    return Scene(image.mean(2, keepdims=True) if dice.chance(0.15) else image, size, labels, faint=True)
+    return Scene(
+        image.mean(2, keepdims=True) if dice.chance(0.15) else image, size, labels, faint=True
+    )
 
 
 def cytoplasm(dice: Dice, size: float) -> Scene:
@@ -126,11 +142,19 @@ def cytoplasm(dice: Dice, size: float) -> Scene:
     deep = depth(labels, border_distance(labels))
     core = step(blur(deep, size * 0.08) - dice.even(0.5, 0.68), 0.08)
     thin = dice.even(0.2, 0.9)
-    body = (labels > 0) * (thin + (1 - thin) * deep) * np.exp(dice.each(labels, -dice.even(0.2, 1.3), 0))
-    body *= np.exp(dice.even(0.05, 0.3) * (dice.clouds(size / 20, size / 3) + dice.field(size / 16, 5)))
+    body = (
+        (labels > 0)
+        * (thin + (1 - thin) * deep)
+        * np.exp(dice.each(labels, -dice.even(0.2, 1.3), 0))
+    )
+    body *= np.exp(
+        dice.even(0.05, 0.3) * (dice.clouds(size / 20, size / 3) + dice.field(size / 16, 5))
+    )
     body *= 1 + dice.maybe(0.3, 0.3, 2) * dice.spots(12 * (SIDE / size) ** 2, size / 35)
     body *= 1 - dice.even(-0.4, 0.7) * _contacts(labels, size * 0.04)
-    channels = [body * (1 - dice.even(-0.4, 0.85) * core) + dice.even(0, 0.3) * blur(body, size / 2)]
+    channels = [
+        body * (1 - dice.even(-0.4, 0.85) * core) + dice.even(0, 0.3) * blur(body, size / 2)
+    ]
     if dice.chance(0.55):
         channels.append(core * dice.each(labels, 0.4, 1) * np.exp(0.15 * dice.field(size / 12)))
     return Scene(np.dstack(channels), size, labels)
@@ -153,16 +177,24 @@ def microbes(dice: Dice, size: float) -> Scene:
         dy, dx = np.gradient(blur(body + inside, size * 0.03))
         image = size / 6 * (np.cos(turn) * dx + np.sin(turn) * dy) + dice.even(-0.15, 0.15) * body
     else:  # a wall, with the fringes of defocus on either side
-        signed = np.where(labels > 0, distance + 0.5, -distance - 0.5) / max(1, size * dice.even(0.04, 0.09))
+        signed = np.where(labels > 0, distance + 0.5, -distance - 0.5) / max(
+            1, size * dice.even(0.04, 0.09)
+        )
         image = -np.exp(-0.35 * signed**2) * np.cos(1.3 * signed + dice.even(-1.2, 1.2))
-        image = image * (1 if dice.chance(0.75) else -1) + dice.even(-0.3, 0.3) * body + 1.5 * inside
+        image = (
+            image * (1 if dice.chance(0.75) else -1) + dice.even(-0.3, 0.3) * body + 1.5 * inside
+        )
     image = image + dice.maybe(0.4, -0.8, 0.5) * dice.spots(10 * 22 / size, size / 18)
     return Scene((0.6 + 0.3 * image).astype(np.float32)[..., None], size, labels, faint=True)
 
 
 def adherent(dice: Dice, size: float) -> Scene:
     """Flat, long cells in phase contrast: darker than the dish, grainy, with broken halos."""
-    labels = stars(dice, size) if dice.chance(0.75) else scatter(dice, size, "spread", dice.even(0.05, 0.7))
+    labels = (
+        stars(dice, size)
+        if dice.chance(0.75)
+        else scatter(dice, size, "spread", dice.even(0.05, 0.7))
+    )
     if dice.chance(0.4):
         rounded = scatter(dice, size * dice.even(0.4, 0.7), cover=0.01)
         labels = np.where(rounded > 0, rounded + labels.max(), labels)
@@ -182,7 +214,11 @@ def adherent(dice: Dice, size: float) -> Scene:
     image += thick * (dice.even(0.8, 4) * rim - dice.even(0, 0.5) * mass * (1 - deep))
     image -= dice.even(0, 0.25) * (labels > 0) * step(0.12 - deep, 0.2) * step(dice.field(size / 3))
     image += dice.even(0.05, 0.3) * deep * (1 - 0.7 * nucleus) * dice.clouds(size / 40, size / 10)
-    image += dice.even(-1.0, 0.2) * step(deep - 0.35, 0.3) * dice.spots(14 * (SIDE / size) ** 2, size / 45)
+    image += (
+        dice.even(-1.0, 0.2)
+        * step(deep - 0.35, 0.3)
+        * dice.spots(14 * (SIDE / size) ** 2, size / 45)
+    )
     image += dice.even(0.2, 1.2) * blur((rounded > 0) * (1.2 - deep), size * 0.03)
     image += dice.maybe(0.6, -0.5, 0.3) * dice.spots(20 * 22 / size, size / 40)
     image += dice.maybe(0.5, 0, 0.3) * dice.field(size * dice.log(0.7, 3), dice.even(6, 40))

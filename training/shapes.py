@@ -30,7 +30,9 @@ def depth(labels: Labels, distance: Plane) -> Plane:
 
 
 def _warped(dice: Dice, size: float, amount: float, ragged: float = 0) -> Plane:
-    shift = [amount * size * dice.field(size * 1.2) + ragged * size * dice.field(size / 4) for _ in "yx"]
+    shift = [
+        amount * size * dice.field(size * 1.2) + ragged * size * dice.field(size / 4) for _ in "yx"
+    ]
     return GRID + np.stack(shift)
 
 
@@ -63,7 +65,9 @@ def scatter(dice: Dice, size: float, form: str = "round", cover: float | None = 
     cover = cover or (dice.log(0.01, 0.2) if dice.chance(0.3) else dice.even(0.15, 1.0))
     count = 1 + int(cover * (SIDE + size) ** 2 / (0.785 * size**2))
     radii = size / 2 * np.exp(dice.rng.normal(0, dice.log(0.05, 0.35), count))
-    longest = {"round": dice.log(1.05, 3.2), "rod": dice.even(2.5, 8), "spread": dice.even(1.5, 6)}[form]
+    longest = {"round": dice.log(1.05, 3.2), "rod": dice.even(2.5, 8), "spread": dice.even(1.5, 6)}[
+        form
+    ]
     lumpy = dice.even(0.06, 0.2) if form == "spread" else dice.maybe(0.75, 0, 0.06)
     warp = dice.even(0.04, 0.12) if form == "spread" else dice.maybe(0.7, 0, 0.06)
     grid = _warped(dice, size, warp, warp * dice.even(0, 0.3))
@@ -80,7 +84,10 @@ def scatter(dice: Dice, size: float, form: str = "round", cover: float | None = 
         else:
             u, v = u / (radius * long), v * long / radius
             angle = np.arctan2(v, u)
-            waves = sum(dice.rng.normal() * np.cos(k * angle + dice.even(0, 7)) * 2 / k for k in (2, 3, 4, 5))
+            waves = sum(
+                dice.rng.normal() * np.cos(k * angle + dice.even(0, 7)) * 2 / k
+                for k in (2, 3, 4, 5)
+            )
             extent = np.hypot(u, v) * np.exp(-lumpy * waves)
         inside, taken = extent < 1, labels[window] > 0
         if (inside & taken).sum() > (0.12 if form == "rod" else 0.35) * inside.sum():
@@ -99,12 +106,18 @@ def stars(dice: Dice, size: float) -> Labels:
     along = np.linspace(0, 1, 8)[:, None]
     for index, (centre, radius) in enumerate(_places(dice, radii, dice.even(0, 0.8), 0.75), 1):
         n = int(dice.rng.integers(4, 8))
-        tips = np.exp(2j * np.pi * (np.arange(n) + dice.rng.uniform(-0.3, 0.3, n)) / n) * dice.rng.uniform(0.7, 1.6, n)
+        tips = np.exp(
+            2j * np.pi * (np.arange(n) + dice.rng.uniform(-0.3, 0.3, n)) / n
+        ) * dice.rng.uniform(0.7, 1.6, n)
         following = np.roll(tips, -1)
         bend = (tips + following) / 2 * dice.rng.uniform(0.25, 1.2, n)
-        outline = ((1 - along) ** 2 * tips + 2 * along * (1 - along) * bend + along**2 * following).T.ravel()
+        outline = (
+            (1 - along) ** 2 * tips + 2 * along * (1 - along) * bend + along**2 * following
+        ).T.ravel()
         long = dice.log(1, longest) ** 0.5
-        outline = outline.real * long + 1j * (outline.imag / long + dice.even(-0.1, 0.1) * (outline.real * long) ** 2)
+        outline = outline.real * long + 1j * (
+            outline.imag / long + dice.even(-0.1, 0.1) * (outline.real * long) ** 2
+        )
         outline *= 1.2 * radius * np.exp(1j * (heading + disorder * dice.rng.normal()))
         points = np.rint(8 * (np.c_[outline.real, outline.imag] + centre)).astype(np.int32)
         inside = cv2.fillPoly(np.zeros((SIDE, SIDE), np.uint8), [points], 1, shift=3) > 0
@@ -144,7 +157,9 @@ def files(dice: Dice, size: float) -> Labels:
     side, jitter = 0.886 * size, dice.maybe(0.7, 0.1, 0.5)
 
     def bins(x: Plane) -> Labels:
-        return np.searchsorted(np.cumsum(1 + dice.rng.uniform(-jitter, jitter, 400)) - 200 + dice.even(0, 1), x)
+        return np.searchsorted(
+            np.cumsum(1 + dice.rng.uniform(-jitter, jitter, 400)) - 200 + dice.even(0, 1), x
+        )
 
     row = bins(v * long / side)
     column = bins(u / long / side + dice.each(row, 0, 30 * (jitter > 0)))
@@ -160,4 +175,8 @@ def _whole(labels: Labels, least: float) -> Labels:
 def _filled(labels: Labels) -> Labels:
     if labels.all() or not labels.any():
         return np.maximum(labels, 1)
-    return labels[tuple(ndimage.distance_transform_edt(labels == 0, return_distances=False, return_indices=True))]
+    return labels[
+        tuple(
+            ndimage.distance_transform_edt(labels == 0, return_distances=False, return_indices=True)
+        )
+    ]

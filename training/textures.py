@@ -84,7 +84,14 @@ class Dice:
         canvas = np.zeros((SIDE, SIDE), np.uint8)
         for _ in range(min(self.rng.poisson(count), 80)):
             heading = self.even(0, 7) + np.cumsum(self.rng.normal(0, 0.25, 8))
-            path = np.cumsum(np.c_[np.cos(heading), np.sin(heading)], 0) * length * self.even(0.4, 1.4) / 8
+            path = (
+                np.cumsum(np.c_[np.cos(heading), np.sin(heading)], 0)
+                * length
+                * self.even(0.4, 1.4)
+                / 8
+            )
             points = (path + self.rng.uniform(0, SIDE, 2)).astype(np.int32)
-            cv2.polylines(canvas, [points], False, int(self.even(90, 255)), max(1, round(width)), cv2.LINE_AA)
+            cv2.polylines(
+                canvas, [points], False, int(self.even(90, 255)), max(1, round(width)), cv2.LINE_AA
+            )
         return blur(canvas.astype(np.float32) / 255, 0.4 * width)

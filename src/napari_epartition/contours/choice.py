@@ -56,8 +56,12 @@ def poll(frame: Frame, windows: list[Window], size: float | None) -> Steps[list[
             if min(finer[0].shape[2:]) < 2 * SMALLEST_VIEW:
                 break
             halves = (scaled_shape(plane.shape[1:], np.array([1, 0.5, 0.5])) for plane in finer)
-            views[2.0**-octave] = [Resampling(p.shape[1:], half)(p) for p, half in zip(finer, halves, strict=True)]
-    answers = yield from in_threads("Choosing content and size", lambda zoom: look(busiest(views[zoom]), zoom), views)
+            views[2.0**-octave] = [
+                Resampling(p.shape[1:], half)(p) for p, half in zip(finer, halves, strict=True)
+            ]
+    answers = yield from in_threads(
+        "Choosing content and size", lambda zoom: look(busiest(views[zoom]), zoom), views
+    )
     return [vote._replace(size=vote.size / section) for votes in answers for vote in votes]
 
 
@@ -65,7 +69,10 @@ def elect(votes: Sequence[Vote], content: str = "auto") -> Vote:
     """The best supported content and size. Votes for about the same size support each other."""
     votes = [vote for vote in votes if content in ("auto", vote.content)]
     kinds = np.array([vote.content for vote in votes])
-    octaves, evidence = np.log2([vote.size for vote in votes]), np.array([vote.evidence + 1e-12 for vote in votes])
+    octaves, evidence = (
+        np.log2([vote.size for vote in votes]),
+        np.array([vote.evidence + 1e-12 for vote in votes]),
+    )
     support = evidence * (kinds == kinds[:, None]) * np.exp(-2 * (octaves - octaves[:, None]) ** 2)
     best = int(support.sum(1).argmax())
     size = 2 ** np.average(octaves, weights=support[best])

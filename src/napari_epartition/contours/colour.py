@@ -26,7 +26,9 @@ def _colours(frame: Frame, pixels: Array, white: float) -> Array:
     from skimage.color import rgb2lab
 
     rgb = ((pixels + frame.origin.reshape(3, 1, 1, 1)) / white).clip(0, 1).astype(np.float32)
-    return rgb2lab(rgb, channel_axis=0) * np.array([1, CHROMA, CHROMA], np.float32).reshape(3, 1, 1, 1)
+    return rgb2lab(rgb, channel_axis=0) * np.array([1, CHROMA, CHROMA], np.float32).reshape(
+        3, 1, 1, 1
+    )
 
 
 def _slope(colours: Array, steps: Array) -> Array:
@@ -47,13 +49,24 @@ class Colour:
     def of(cls, frame: Frame, windows: list[Window], size: float) -> Colour:
         crops = busiest([window.pixels for window in windows], 256)
         sigma = (max(BLUR * size, 0.7) / frame.steps).tolist()
-        white = max(float(np.abs(crop + frame.origin.reshape(-1, 1, 1, 1)).max()) for crop in crops) or 1.0
-        slopes = [_slope(smooth(_colours(frame, crop, white), sigma), frame.steps).ravel() for crop in crops]
-        return cls(frame, sigma, white, max(float(np.percentile(np.concatenate(slopes), 99.5)), 1e-5))
+        white = (
+            max(float(np.abs(crop + frame.origin.reshape(-1, 1, 1, 1)).max()) for crop in crops)
+            or 1.0
+        )
+        slopes = [
+            _slope(smooth(_colours(frame, crop, white), sigma), frame.steps).ravel()
+            for crop in crops
+        ]
+        return cls(
+            frame, sigma, white, max(float(np.percentile(np.concatenate(slopes), 99.5)), 1e-5)
+        )
 
     def maps(self, box: Box) -> Steps[Maps]:
         frame, shape = self.frame, boxes.shape_of(box)
-        slope, colours = np.empty(shape, np.float32), np.empty((len(frame.origin), *shape), np.float32)
+        slope, colours = (
+            np.empty(shape, np.float32),
+            np.empty((len(frame.origin), *shape), np.float32),
+        )
 
         def on_slab(slab: Box) -> None:
             part = boxes.shifted(slab, box)
@@ -62,7 +75,9 @@ class Colour:
             values = _colours(frame, frame.read(blur.source), self.white) / np.float32(self.steep)
             slope[slab] = _slope(blur(values), frame.steps)[boxes.relative(part, padded)]
             # A step of height h, blurred by sigma, has the slope h / (sigma * sqrt(2 pi)).
-            colours[:, *slab] = values[:, *boxes.relative(part, blur.source)] / (2.5 * self.sigma[2])
+            colours[:, *slab] = values[:, *boxes.relative(part, blur.source)] / (
+                2.5 * self.sigma[2]
+            )
 
         yield from in_threads("Comparing colours", on_slab, boxes.slabs(shape, 16))
         return Maps(np.minimum(slope, 1), slope, colours=colours)

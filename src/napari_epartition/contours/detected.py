@@ -55,26 +55,38 @@ class Detected:
         found[2] = found[0] - DEPTH_RELIEF * found[2]
 
         shape = boxes.shape_of(box)
-        maps = Maps(np.empty(shape, np.float32), np.empty(shape, np.float32), inside := np.empty(shape, bool))
+        maps = Maps(
+            np.empty(shape, np.float32),
+            np.empty(shape, np.float32),
+            inside := np.empty(shape, bool),
+        )
 
         def enlarge(slab: Box) -> None:
             back = Resampling(grid, frame.shape, boxes.shifted(slab, box))
-            maps.boundary[slab], foreground, maps.relief[slab] = back(found[:, *boxes.relative(back.source, needed)])
+            maps.boundary[slab], foreground, maps.relief[slab] = back(
+                found[:, *boxes.relative(back.source, needed)]
+            )
             inside[slab] = foreground > 0.5
 
         yield from in_threads("Finding contours", enlarge, boxes.slabs(shape, 8))
         return maps
 
-    def _sections(self, grid: tuple[int, ...], needed: Box, normal: int, thick: bool) -> Steps[Array]:
+    def _sections(
+        self, grid: tuple[int, ...], needed: Box, normal: int, thick: bool
+    ) -> Steps[Array]:
         """The detector's maps on ``needed`` of the working grid, from the planes across one axis."""
         frame = self.frame
         planes = list(grid)
         if thick:
             planes[normal] = min(max(1, round(grid[normal] * THINNING)), frame.shape[normal])
         onto_grid = Resampling(planes, grid, needed)
-        window = list(boxes.grown(onto_grid.source, [network.HALO * (a != normal) for a in range(3)], planes))
+        window = list(
+            boxes.grown(onto_grid.source, [network.HALO * (a != normal) for a in range(3)], planes)
+        )
         for axis in {0, 1, 2} - {normal}:
-            window[axis] = slice(window[axis].start // network.STRIDE * network.STRIDE, window[axis].stop)
+            window[axis] = slice(
+                window[axis].start // network.STRIDE * network.STRIDE, window[axis].stop
+            )
         outer = tuple(window)
 
         def shrink(slab: Box) -> Array:
@@ -86,4 +98,6 @@ class Detected:
         pixels = np.concatenate(parts, 1 if shape[0] > 1 else 2)
         del parts
         found = yield from network.detect(np.moveaxis(pixels, normal + 1, 1), self.content)
-        return onto_grid(np.moveaxis(found, 1, normal + 1)[:, *boxes.relative(onto_grid.source, outer)])
+        return onto_grid(
+            np.moveaxis(found, 1, normal + 1)[:, *boxes.relative(onto_grid.source, outer)]
+        )

@@ -41,7 +41,9 @@ def _run(planes: Array) -> list[Array]:
     """On (channel, plane, y, x), with one to three channels."""
     channels, count, height, width = planes.shape
     batch = np.empty((count, 3, height + -height % STRIDE, width + -width % STRIDE), np.float32)
-    batch[:, :, :height, :width] = (planes if channels != 2 else np.stack([*planes, planes.mean(0)])).swapaxes(0, 1)
+    batch[:, :, :height, :width] = (
+        planes if channels != 2 else np.stack([*planes, planes.mean(0)])
+    ).swapaxes(0, 1)
     batch[:, :, height:, :width] = batch[:, :, height - 1 : height, :width]
     batch[..., width:] = batch[..., width - 1 : width]
     return _session().run(None, {"image": batch})

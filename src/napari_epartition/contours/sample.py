@@ -33,7 +33,9 @@ def _activity(pixels: Array, cell: int) -> Array:
     part = pixels[:, 0, : rows * cell, : columns * cell]
     part = sum(part[:, k::4] for k in range(4))
     part = sum(part[..., k::4] for k in range(4))
-    change = np.abs(np.diff(part, axis=1, append=part[:, -1:])) + np.abs(np.diff(part, append=part[..., -1:]))
+    change = np.abs(np.diff(part, axis=1, append=part[:, -1:])) + np.abs(
+        np.diff(part, append=part[..., -1:])
+    )
     return change.sum(0).reshape(rows, cell // 4, columns, cell // 4).sum((1, 3))
 
 
@@ -51,8 +53,14 @@ def take_windows(frame: Frame) -> Steps[list[Window]]:
         z = planes[pick // len(parts)]
         box = (slice(z, z + 1), *parts[pick % len(parts)])
         pixels = frame.read(box)
-        busy = float(np.square(_activity(pixels, 16), dtype=float).sum()) if len(order) > 1 and min(sides) >= 32 else 0.0
-        kept = sorted([*kept, (busy, Window(box, pixels))], key=lambda pair: -pair[0])[:WINDOWS_KEPT]
+        busy = (
+            float(np.square(_activity(pixels, 16), dtype=float).sum())
+            if len(order) > 1 and min(sides) >= 32
+            else 0.0
+        )
+        kept = sorted([*kept, (busy, Window(box, pixels))], key=lambda pair: -pair[0])[
+            :WINDOWS_KEPT
+        ]
     return [window for _, window in kept]
 
 
@@ -83,9 +91,13 @@ def busiest(planes: list[Array], side: int = CROP) -> list[Array]:
         for _ in range(CROPS):
             y, x = np.unravel_index(activity.argmax(), activity.shape)
             if activity[y, x] >= 0:
-                found.append((activity[y, x], plane[..., y * cell :, x * cell :][..., :side, :side]))
+                found.append(
+                    (activity[y, x], plane[..., y * cell :, x * cell :][..., :side, :side])
+                )
                 apart = span * 3 // 4 + 1
-                activity[max(0, y - apart[0] + 1) : y + apart[0], max(0, x - apart[1] + 1) : x + apart[1]] = -1
+                activity[
+                    max(0, y - apart[0] + 1) : y + apart[0], max(0, x - apart[1] + 1) : x + apart[1]
+                ] = -1
     return [crop for _, crop in sorted(found, key=lambda pair: -pair[0])[:CROPS]]
 
 
@@ -109,7 +121,9 @@ class Scaling:
     @classmethod
     def of(cls, crops: list[Array]) -> Scaling:
         values = np.sort(np.concatenate([crop.reshape(len(crop), -1) for crop in crops], 1))
-        low, high = values[:, np.rint(np.array(PERCENTILES) / 100 * (values.shape[1] - 1)).astype(int)].T
+        low, high = values[
+            :, np.rint(np.array(PERCENTILES) / 100 * (values.shape[1] - 1)).astype(int)
+        ].T
         span = np.where(high > low, high - low, values[:, -1] - values[:, 0])
         # Resampling leaves ripples of this size on a constant.
         varying = np.flatnonzero(span > 1e-5 * np.abs(values[:, [0, -1]]).max(1))

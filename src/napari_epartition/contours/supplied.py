@@ -57,17 +57,23 @@ class Supplied:
             return forth(read(forth))
 
         depth, height, width = boxes.shape_of(needed)
-        parts = boxes.grid((depth, height, width), (16, height, width) if depth > 1 else (1, 128, width))
+        parts = boxes.grid(
+            (depth, height, width), (16, height, width) if depth > 1 else (1, 128, width)
+        )
         wide = np.concatenate((yield from in_threads("Smoothing", shrink, parts)), int(depth == 1))
         maps = Maps(np.empty(shape, np.float32), np.empty(shape, np.float32))
 
         def combine(slab: Box) -> None:
             part = boxes.shifted(slab, box)
-            fine = Resampling(frame.shape, frame.shape, part, (FINE * self.size / frame.steps).tolist())
+            fine = Resampling(
+                frame.shape, frame.shape, part, (FINE * self.size / frame.steps).tolist()
+            )
             back = Resampling(coarse, frame.shape, part)
             pixels = read(fine)
             maps.boundary[slab] = pixels[boxes.relative(part, fine.source)]
-            maps.relief[slab] = fine(pixels) + back(WIDE_SHARE * wide[boxes.relative(back.source, needed)])
+            maps.relief[slab] = fine(pixels) + back(
+                WIDE_SHARE * wide[boxes.relative(back.source, needed)]
+            )
 
         yield from in_threads("Smoothing", combine, boxes.slabs(shape, 16))
         return maps

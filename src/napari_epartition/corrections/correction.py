@@ -30,7 +30,9 @@ class Correction:
 
     def __post_init__(self) -> None:
         if GROUPS.get(self.kind) != len(self.groups) or not all(self.groups):
-            raise ValueError(f"a correction of kind {self.kind!r} cannot have {len(self.groups)} groups of positions")
+            raise ValueError(
+                f"a correction of kind {self.kind!r} cannot have {len(self.groups)} groups of positions"
+            )
 
     @property
     def spots(self) -> list[Spot]:
@@ -39,8 +41,12 @@ class Correction:
     def check_inside(self, image: Image) -> None:
         limits = [image.sizes[axis] for axis in "TZYX"]
         for spot in self.spots:
-            if len(spot) != 3 or not all(0 <= i < n for i, n in zip((self.time, *spot), limits, strict=True)):
-                raise ValueError(f"A {self.kind} at (t, z, y, x) = {(self.time, *spot)} lies outside this image")
+            if len(spot) != 3 or not all(
+                0 <= i < n for i, n in zip((self.time, *spot), limits, strict=True)
+            ):
+                raise ValueError(
+                    f"A {self.kind} at (t, z, y, x) = {(self.time, *spot)} lies outside this image"
+                )
 
     def holds(self, labels: Array) -> bool:
         """In the (z, y, x) labels of its frame."""

@@ -41,7 +41,9 @@ class _Marks:
         if frozenset((keep, other)) in self.apart:
             return False
         self.image[self.image == other] = keep
-        self.apart = {frozenset(keep if mark == other else mark for mark in pair) for pair in self.apart}
+        self.apart = {
+            frozenset(keep if mark == other else mark for mark in pair) for pair in self.apart
+        }
         return True
 
     def honouring(self, groups: Sequence[Sequence[Spot]], costs: Array) -> _Marks | None:
@@ -66,7 +68,11 @@ class _Marks:
 
 
 def divide(
-    pool: Array, boundary: Array, steps: Array, seeds: Array, wishes: Iterable[Sequence[Sequence[Spot]]]
+    pool: Array,
+    boundary: Array,
+    steps: Array,
+    seeds: Array,
+    wishes: Iterable[Sequence[Sequence[Spot]]],
 ) -> Array:
     """Number the connected pixels of ``pool`` in as few parts as the wishes allow, the first foremost.
 
@@ -77,7 +83,9 @@ def divide(
     if len(ids) <= 2 and all(len(groups) == 1 for groups in wishes):
         return pool.astype(np.int32)
     sown = range(1, len(ids))
-    marks = _Marks(image[1:].reshape(pool.shape), {frozenset((a, b)) for a in sown for b in sown if a < b})
+    marks = _Marks(
+        image[1:].reshape(pool.shape), {frozenset((a, b)) for a in sown for b in sown if a < b}
+    )
     spots = (spot for groups in wishes for group in groups for spot in group)
     for mark, spot in enumerate(spots, len(ids)):
         marks.image[spot] = marks.image[spot] or mark
@@ -87,7 +95,9 @@ def divide(
 
     width = ndimage.distance_transform_edt(pool, steps) if not pool.all() else np.ones(pool.shape)
     relief = np.sqrt(boundary) - NECKS * width / width.max()
-    marks.image = watershed(relief, marks.image, mask=pool, compactness=COMPACTNESS / max(pool.shape))
+    marks.image = watershed(
+        relief, marks.image, mask=pool, compactness=COMPACTNESS / max(pool.shape)
+    )
     graph = finish(border_graph(marks.image.astype(np.int32), boundary, steps))
     names = np.arange(graph.n_nodes)
     for edge in graph.edges[np.argsort(graph.weights, kind="stable")]:

@@ -46,7 +46,9 @@ def find_doubts(
         part_size = np.bincount(parts, sizes)[parts]
         sizeable = (part_size >= speck) & (np.bincount(region, sizes)[region] - part_size >= speck)
         edge, side = np.nonzero(inside.is_cut(parts)[:, None] & sizeable[inside.edges])
-        splits.append(_borders(inside, edge, parts[inside.edges[edge, side]], level - inside.weights, lowest))
+        splits.append(
+            _borders(inside, edge, parts[inside.edges[edge, side]], level - inside.weights, lowest)
+        )
     costs, ends = (np.concatenate(column) for column in zip(*splits, strict=True))
     order = np.argsort(costs, kind="stable")
     best = order[np.unique(region[ends[order, 0]], return_index=True)[1]]
@@ -60,11 +62,18 @@ def find_doubts(
     costs, ends = (np.concatenate(column) for column in zip(*found, strict=True))
     order = np.argsort(costs, kind="stable")[: n + len(settled)]
     spots = np.stack(np.unravel_index(centre[ends[order]], labels.shape), -1).tolist()
-    doubts = [(cost, tuple(p), tuple(q)) for cost, (p, q) in zip(costs[order].tolist(), spots, strict=True)]
-    return [d for d in doubts if frozenset((int(labels[d[1]]), int(labels[d[2]]))) not in settled][:n]
+    doubts = [
+        (cost, tuple(p), tuple(q))
+        for cost, (p, q) in zip(costs[order].tolist(), spots, strict=True)
+    ]
+    return [d for d in doubts if frozenset((int(labels[d[1]]), int(labels[d[2]]))) not in settled][
+        :n
+    ]
 
 
-def _borders(graph: Graph, edge: Array, border: Array, margins: Array, lowest: Array) -> tuple[Array, Array]:
+def _borders(
+    graph: Graph, edge: Array, border: Array, margins: Array, lowest: Array
+) -> tuple[Array, Array]:
     """For the edges of each border: the cost of reversing it, and two nodes that face each other
     across it and lie well inside their sides.
     """

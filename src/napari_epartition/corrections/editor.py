@@ -36,7 +36,7 @@ class Editor:
         """Refuse a new correction that makes no sense on these labels."""
         kind, spots = correction.kind, correction.spots
         ids = self._ids(spots)
-        if kind in ("merge", "delete") and 0 in ids or kind == "split" and ids == [0]:
+        if (kind in ("merge", "delete") and 0 in ids) or (kind == "split" and ids == [0]):
             raise ValueError(f"There is no region to {kind} at that position: it is background")
         if kind == "add" and ids != [0]:
             raise ValueError(f"That position is in region {ids[0]} already")
@@ -45,7 +45,9 @@ class Editor:
         if kind == "split" and set(correction.groups[0]) & set(correction.groups[1]):
             raise ValueError("A split needs two different positions")
         if kind == "merge" and len(ids) > 1 and not self._touch(ids, spots):
-            raise ValueError(f"Regions {' and '.join(map(str, ids))} do not touch, so they cannot be merged")
+            raise ValueError(
+                f"Regions {' and '.join(map(str, ids))} do not touch, so they cannot be merged"
+            )
 
     def apply(self, index: int, correction: Correction) -> Steps[None]:
         yield Progress("Applying corrections")
@@ -55,7 +57,11 @@ class Editor:
         # What an overruled correction had itself overruled may be possible again.
         near = set(self._ids(correction.spots)) - {0}
         for older, other in reversed(self.corrections.items()):
-            if older < index and other.kind in ("merge", "split") and near & set(self._ids(other.spots)):
+            if (
+                older < index
+                and other.kind in ("merge", "split")
+                and near & set(self._ids(other.spots))
+            ):
                 self._enforce(older, revive=True)
 
     def dropped(self, known: Mapping[int, str]) -> dict[int, str]:
@@ -75,13 +81,28 @@ class Editor:
         """
         if correction.kind not in ("merge", "split"):
             return correction
-        alone = Editor(self.labels.copy(), self.boundary, self.frame, self.size, self.seeds, {0: correction}, self.last_id)
+        alone = Editor(
+            self.labels.copy(),
+            self.boundary,
+            self.frame,
+            self.size,
+            self.seeds,
+            {0: correction},
+            self.last_id,
+        )
         alone.last_id = max(self.last_id, int(self.labels.max()))
         alone._enforce(0)
-        broken = (c for c in self.corrections.values() if c.holds(self.labels) and not c.holds(alone.labels))
+        broken = (
+            c
+            for c in self.corrections.values()
+            if c.holds(self.labels) and not c.holds(alone.labels)
+        )
         spots = [spot for other in broken for spot in other.spots]
         groups = (
-            (*group, *(s for s in spots if alone.labels[s] == alone.labels[group[0]] and s not in group))
+            (
+                *group,
+                *(s for s in spots if alone.labels[s] == alone.labels[group[0]] and s not in group),
+            )
             for group in correction.groups
         )
         return Correction(correction.kind, correction.time, tuple(groups))
@@ -110,14 +131,20 @@ class Editor:
         if correction.holds(self.labels):
             return
         spot, ids = correction.spots[0], self._ids(correction.spots)
-        reason = "it conflicts with the seeds" if self.seeds is not None else "other corrections leave it no room"
+        reason = (
+            "it conflicts with the seeds"
+            if self.seeds is not None
+            else "other corrections leave it no room"
+        )
         if correction.kind == "delete":
             self.labels[self.labels == ids[0]] = 0
         elif correction.kind == "add":
             self._add(spot)
             reason = "its position is outside the mask"
         elif correction.kind == "split":
-            shared = set(self._ids(correction.groups[0])).intersection(self._ids(correction.groups[1]))
+            shared = set(self._ids(correction.groups[0])).intersection(
+                self._ids(correction.groups[1])
+            )
             for one in sorted(shared - {0}):
                 self._redivide([one], index)
             reason = "its positions are on the background" if 0 in shared else reason
@@ -149,7 +176,10 @@ class Editor:
         labels = self.labels[box]
         wishes, guarded = [], [self.corrections[index]]
         for other, correction in reversed(self.corrections.items()):
-            groups = [[_within(s, box) for s in group if self.labels[s] in ids] for group in correction.groups]
+            groups = [
+                [_within(s, box) for s in group if self.labels[s] in ids]
+                for group in correction.groups
+            ]
             holds = correction.holds(self.labels)
             if all(groups) and correction.kind in ("merge", "split") and (holds or other == index):
                 wishes.append(groups)
@@ -180,9 +210,15 @@ class Editor:
         box = boxes.grown(tuple(slice(i, i + 1) for i in spot), frame.reach(reach), frame.shape)
         labels, centre = self.labels[box], _within(spot, box)
         sigma = np.maximum(self.size / 16 / frame.steps, 0.5)
-        slope = sum(ndimage.gaussian_gradient_magnitude(channel, sigma) for channel in frame.read(box))
-        offsets = np.ogrid[tuple(slice(-c, n - c) for c, n in zip(centre, labels.shape, strict=True))]
-        distance = np.sqrt(sum((offset * step) ** 2 for offset, step in zip(offsets, frame.steps, strict=True)))
+        slope = sum(
+            ndimage.gaussian_gradient_magnitude(channel, sigma) for channel in frame.read(box)
+        )
+        offsets = np.ogrid[
+            tuple(slice(-c, n - c) for c, n in zip(centre, labels.shape, strict=True))
+        ]
+        distance = np.sqrt(
+            sum((offset * step) ** 2 for offset, step in zip(offsets, frame.steps, strict=True))
+        )
         free = (labels == 0) & ~np.isnan(self.boundary[box])
         markers = np.where(distance >= 0.95 * reach, 2, distance <= self.size / 8)
         relief = slope / (np.max(slope) or 1) + self._heights(box)

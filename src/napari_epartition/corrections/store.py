@@ -28,16 +28,26 @@ def fingerprint(image: Image) -> str:
     digest = hashlib.sha256(f"{times} {depth} {height} {width}".encode())
     for time in boxes.spread(times, 3):
         for z in boxes.spread(depth, 3):
-            plane = fetch(image.data, image.axes or "", time, (slice(z, z + 1), slice(0, height), slice(0, width)))
+            plane = fetch(
+                image.data,
+                image.axes or "",
+                time,
+                (slice(z, z + 1), slice(0, height), slice(0, width)),
+            )
             rows = plane[:, 0, boxes.spread(height, 64)].astype("<f8")
             digest.update(np.sort(np.nan_to_num(rows), 0).tobytes())
     return digest.hexdigest()[:32]
 
 
-def save_corrections(path: Path, corrections: Sequence[Correction], image: Image, *, overwrite: bool) -> None:
+def save_corrections(
+    path: Path, corrections: Sequence[Correction], image: Image, *, overwrite: bool
+) -> None:
     listed = [{"kind": c.kind, "frame": c.time, "groups": c.groups} for c in corrections]
     with whole_file(path, overwrite=overwrite) as part:
-        part.write_text(json.dumps({"format": FORMAT, "image": fingerprint(image), "corrections": listed}), "utf-8")
+        part.write_text(
+            json.dumps({"format": FORMAT, "image": fingerprint(image), "corrections": listed}),
+            "utf-8",
+        )
 
 
 def read_corrections(path: str | os.PathLike[str]) -> tuple[str, list[Correction]]:
@@ -51,9 +61,15 @@ def read_corrections(path: str | os.PathLike[str]) -> tuple[str, list[Correction
     try:
         stored = json.loads(Path(path).read_bytes())
         if stored["format"] != FORMAT:
-            raise ValueError(f"it has format {stored['format']!r}, and this version reads format {FORMAT}")
+            raise ValueError(
+                f"it has format {stored['format']!r}, and this version reads format {FORMAT}"
+            )
         return str(stored["image"]), [
-            Correction(c["kind"], whole(c["frame"]), tuple(tuple(tuple(map(whole, s)) for s in g) for g in c["groups"]))
+            Correction(
+                c["kind"],
+                whole(c["frame"]),
+                tuple(tuple(tuple(map(whole, s)) for s in g) for g in c["groups"]),
+            )
             for c in stored["corrections"]
         ]
     except KeyError as error:
@@ -66,5 +82,7 @@ def load_corrections(path: str | os.PathLike[str], image: Image) -> list[Correct
     """The corrections in a file, or an error if they were made on another image."""
     made_on, corrections = read_corrections(path)
     if made_on != fingerprint(image):
-        raise ValueError(f"The corrections in {path} were made on another image, or with other axes")
+        raise ValueError(
+            f"The corrections in {path} were made on another image, or with other axes"
+        )
     return corrections

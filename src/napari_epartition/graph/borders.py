@@ -15,7 +15,9 @@ RECENT = 2**14  # slots for the edges met lately; one that was evicted is merged
 
 
 @kernel
-def _gather(nodes: Array, boundary: Array, areas: Array, box: Array, ends: Array, sums: Array) -> int:
+def _gather(
+    nodes: Array, boundary: Array, areas: Array, box: Array, ends: Array, sums: Array
+) -> int:
     """Sum area and area * weight over the faces between pixels of two nodes, from a box
     onwards along each axis.
 
@@ -55,7 +57,9 @@ def face_areas(steps: Array) -> Array:
     return steps.prod() / steps
 
 
-def border_graph(nodes: Array, boundary: Array, steps: Array, core: Box | None = None) -> Steps[Graph]:
+def border_graph(
+    nodes: Array, boundary: Array, steps: Array, core: Box | None = None
+) -> Steps[Graph]:
     """Edges with each border's length or area, and the mean of ``boundary`` along it.
 
     With ``core``, only the faces count that follow its pixels, so that tiles share none.

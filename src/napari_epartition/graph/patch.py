@@ -39,10 +39,14 @@ class Patch:
             return self
         graph, pixels = self.graph, np.maximum(self.sums[PIXELS], 1)
         first, second = graph.edges.T
-        distance = np.sqrt(sum((means[first] - means[second]) ** 2 for means in self.sums[COLOURS:] / pixels))
+        distance = np.sqrt(
+            sum((means[first] - means[second]) ** 2 for means in self.sums[COLOURS:] / pixels)
+        )
         # Between single pixels the distance stands alone, as in the paper.
         lone = pixels[first] + pixels[second] == 2
-        weights = np.where(lone, distance, graph.weights ** (1 - COLOUR_SHARE) * distance**COLOUR_SHARE)
+        weights = np.where(
+            lone, distance, graph.weights ** (1 - COLOUR_SHARE) * distance**COLOUR_SHARE
+        )
         return replace(self, graph=replace(graph, weights=np.minimum(weights, 1)))
 
 

@@ -23,7 +23,9 @@ class Face(NamedTuple):
     continues: Array  # whether the superpixel goes on beyond it, as this tile sees it
 
 
-def faces(nodes: Array, outer_nodes: Array, boundary: Array, core: Box) -> dict[tuple[int, int], Face]:
+def faces(
+    nodes: Array, outer_nodes: Array, boundary: Array, core: Box
+) -> dict[tuple[int, int], Face]:
     """A tile's faces that have a neighbour, by axis and side (0 or -1).
 
     ``nodes`` covers the tile's core, and the other arrays the core with its margin.
@@ -35,7 +37,9 @@ def faces(nodes: Array, outer_nodes: Array, boundary: Array, core: Box) -> dict[
                 here, there = ((*core[:axis], index, *core[axis + 1 :]) for index in (last, beyond))
                 weights = np.maximum(boundary[here], boundary[there])
                 continues = outer_nodes[here] == outer_nodes[there]
-                found[axis, side] = Face(nodes.take(side, axis).ravel(), weights.ravel(), continues.ravel())
+                found[axis, side] = Face(
+                    nodes.take(side, axis).ravel(), weights.ravel(), continues.ravel()
+                )
     return found
 
 
@@ -47,7 +51,9 @@ def interior(graph: Graph, labels: Array, sides: Iterable[Face]) -> Array:
     frozen[0] = False
     frozen[graph.edges[frozen[graph.edges].any(1)]] = True
     frozen[0] = False
-    return components(graph.n_nodes, graph.edges, ~graph.is_cut(labels) & ~frozen[graph.edges].any(1))
+    return components(
+        graph.n_nodes, graph.edges, ~graph.is_cut(labels) & ~frozen[graph.edges].any(1)
+    )
 
 
 def stitch(
@@ -60,7 +66,9 @@ def stitch(
     offsets = np.cumsum([0] + [patch.graph.n_nodes for patch in patches], dtype=np.int32)
     n = int(offsets[-1])
     sums = np.concatenate([patch.sums for patch in patches], 1)
-    graphs = [replace(p.graph, edges=p.graph.edges + at) for p, at in zip(patches, offsets, strict=False)]
+    graphs = [
+        replace(p.graph, edges=p.graph.edges + at) for p, at in zip(patches, offsets, strict=False)
+    ]
     same = [np.column_stack([np.zeros_like(offsets[:-1]), offsets[:-1]])]  # the backgrounds
     for first, second, high, low, area in seams:
         yield Progress("Joining the tiles", first, len(patches))
@@ -70,8 +78,14 @@ def stitch(
         ends[:, 1] += split
         lengths, size = np.full(len(ends), area), int(ends.max(initial=0)) + 1
         across = merge_parallel(size, ends, high.weights[real], lengths)
-        agreed = merge_parallel(size, ends, (high.continues & low.continues)[real], lengths).weights > 0.5
-        across = replace(across, edges=across.edges + np.array([offsets[first], offsets[second] - split], np.int32))
+        agreed = (
+            merge_parallel(size, ends, (high.continues & low.continues)[real], lengths).weights
+            > 0.5
+        )
+        across = replace(
+            across,
+            edges=across.edges + np.array([offsets[first], offsets[second] - split], np.int32),
+        )
         same.append(across.edges[agreed])
         graphs.append(Patch(across.only(~agreed), sums).with_colour_distance().graph)
     joined = Graph(

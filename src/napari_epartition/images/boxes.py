@@ -34,18 +34,26 @@ def grown(box: Box, margins: Sequence[int], shape: Sequence[int]) -> Box:
 
 def relative(box: Box, outer: Box) -> Box:
     """Where ``box`` lies in an array that holds ``outer``."""
-    return tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(box, outer, strict=True))
+    return tuple(
+        slice(a.start - b.start, a.stop - b.start) for a, b in zip(box, outer, strict=True)
+    )
 
 
 def grid(shape: Sequence[int], sides: Sequence[int]) -> list[Box]:
     """Boxes of the given sides that cover a shape, in raster order."""
-    cuts = [[slice(i, min(i + side, n)) for i in range(0, n, side)] for n, side in zip(shape, sides, strict=True)]
+    cuts = [
+        [slice(i, min(i + side, n)) for i in range(0, n, side)]
+        for n, side in zip(shape, sides, strict=True)
+    ]
     return list(itertools.product(*cuts))
 
 
 def even_sides(shape: Sequence[int], most: Sequence[int], multiple: int = 1) -> list[int]:
     """Sides of up to about ``most`` that divide a shape evenly."""
-    return [multiple * math.ceil(n / math.ceil(n / side) / multiple) for n, side in zip(shape, most, strict=True)]
+    return [
+        multiple * math.ceil(n / math.ceil(n / side) / multiple)
+        for n, side in zip(shape, most, strict=True)
+    ]
 
 
 def slabs(shape: Sequence[int], least_depth: int = 1) -> list[Box]:
@@ -64,7 +72,9 @@ def spread(count: int, most: int) -> list[int]:
 
 def shifted(box: Box, outer: Box) -> Box:
     """The inverse of ``relative``."""
-    return tuple(slice(a.start + b.start, a.stop + b.start) for a, b in zip(box, outer, strict=True))
+    return tuple(
+        slice(a.start + b.start, a.stop + b.start) for a, b in zip(box, outer, strict=True)
+    )
 
 
 def contains(outer: Box, box: Box) -> bool:

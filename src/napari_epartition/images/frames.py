@@ -98,7 +98,9 @@ class Frame:
         if (bad := _not_finite(raw)) is not None:
             from scipy.ndimage import distance_transform_edt
 
-            nearest = distance_transform_edt(bad, return_distances=False, return_indices=True)[:, bad]
+            nearest = distance_transform_edt(bad, return_distances=False, return_indices=True)[
+                :, bad
+            ]
             pixels[:, bad] = 0 if bad.all() else pixels[:, *nearest]
         return pixels
 

@@ -93,7 +93,9 @@ class Image:
                 )
             image = replace(image, spacing=spacing if "Z" in image.label_axes else spacing[-2:])
         elif image.unit is not None:
-            raise ValueError(f"unit {image.unit!r} needs a spacing: the size of a pixel in that unit")
+            raise ValueError(
+                f"unit {image.unit!r} needs a spacing: the size of a pixel in that unit"
+            )
         return image
 
 
@@ -121,7 +123,9 @@ def guess_axes(shape: tuple[int, ...]) -> str:
 
 def is_ambiguous(shape: tuple[int, ...]) -> bool:
     """Whether a wrong guess at the axes would change the result."""
-    return any(side > 1 for side in shape[:-2]) and not (len(shape) == 3 and guess_axes(shape) == "YXC")
+    return any(side > 1 for side in shape[:-2]) and not (
+        len(shape) == 3 and guess_axes(shape) == "YXC"
+    )
 
 
 def check_axes(axes: str) -> str:
@@ -133,7 +137,11 @@ def check_axes(axes: str) -> str:
 
 def check_spacing(spacing: Any) -> tuple[float, ...]:
     steps = np.asarray(spacing)
-    if steps.dtype.kind not in "iuf" or steps.shape not in ((2,), (3,)) or not np.all((steps > 0) & np.isfinite(steps)):
+    if (
+        steps.dtype.kind not in "iuf"
+        or steps.shape not in ((2,), (3,))
+        or not np.all((steps > 0) & np.isfinite(steps))
+    ):
         raise ValueError(f"spacing must be (y, x) or (z, y, x), each above 0, not {spacing!r}")
     if steps.max() > 1000 * steps.min():
         raise ValueError(f"spacing {spacing!r} differs over 1000-fold between axes: use one unit")

@@ -26,13 +26,15 @@ def read_series(path: Path) -> dict[str, Image]:
     root = zarr.open(path, mode="r")
     if isinstance(root, zarr.Array):
         return {"": Image(root)}
+    return {name: _image(group) for name, group in _groups(root).items()}
 
-    def search(group: Any) -> dict[str, Image]:
-        if "multiscales" in _metadata(group):
-            return {group.path.replace("/", "_"): _image(group)}
-        return {name: image for _, child in sorted(group.groups()) for name, image in search(child).items()}
 
-    return search(root)
+def _groups(group: Any) -> dict[str, Any]:
+    if "multiscales" in _metadata(group):
+        return {group.path.replace("/", "_"): group}
+    return {
+        name: found for _, child in sorted(group.groups()) for name, found in _groups(child).items()
+    }
 
 
 def _image(group: Any) -> Image:
@@ -40,13 +42,24 @@ def _image(group: Any) -> Image:
     scales = metadata["multiscales"][0]
     finest = scales["datasets"][0]
     data = group[finest["path"]]
-    axes = [a if isinstance(a, dict) else {"name": a} for a in scales.get("axes", "tczyx"[-data.ndim :])]
-    letters = "".join({"time": "T", "channel": "C"}.get(a.get("type", ""), a["name"].upper()) for a in axes)
+    axes = [
+        a if isinstance(a, dict) else {"name": a} for a in scales.get("axes", "tczyx"[-data.ndim :])
+    ]
+    letters = "".join(
+        {"time": "T", "channel": "C"}.get(a.get("type", ""), a["name"].upper()) for a in axes
+    )
     scale = np.ones(data.ndim)
-    for step in (*finest.get("coordinateTransformations", ()), *scales.get("coordinateTransformations", ())):
+    for step in (
+        *finest.get("coordinateTransformations", ()),
+        *scales.get("coordinateTransformations", ()),
+    ):
         scale *= step.get("scale", 1)
-    lengths = {letter: (float(s), a.get("unit")) for letter, s, a in zip(letters, scale, axes, strict=True)}
-    names = tuple(str(c.get("label", i)) for i, c in enumerate(metadata.get("omero", {}).get("channels", ())))
+    lengths = {
+        letter: (float(s), a.get("unit")) for letter, s, a in zip(letters, scale, axes, strict=True)
+    }
+    names = tuple(
+        str(c.get("label", i)) for i, c in enumerate(metadata.get("omero", {}).get("channels", ()))
+    )
     return Image(data, letters, *units.calibration(lengths, letters), names or None)
 
 
@@ -75,7 +88,12 @@ def create_labels(path: Path, image: Image, chunk: Sequence[int]) -> list[Any]:
                 chunk_key_encoding={"name": "v2", "separator": "/"},
             )
         )
-        datasets.append({"path": name, "coordinateTransformations": [{"type": "scale", "scale": scale.tolist()}]})
+        datasets.append(
+            {
+                "path": name,
+                "coordinateTransformations": [{"type": "scale", "scale": scale.tolist()}],
+            }
+        )
         if shape[spatial].max() <= COARSEST and shape[spatial].prod() <= 16 * COARSEST**2:
             break
         long = spatial & (shape > 1)
@@ -83,7 +101,8 @@ def create_labels(path: Path, image: Image, chunk: Sequence[int]) -> list[Any]:
         shape, scale = -(-shape // factor), scale * factor
     unit = units.find(image.unit)
     described = [
-        {"name": axis.lower(), "type": KINDS[axis]} | ({"unit": unit.name} if unit and axis != "T" else {})
+        {"name": axis.lower(), "type": KINDS[axis]}
+        | ({"unit": unit.name} if unit and axis != "T" else {})
         for axis in axes
     ]
     multiscale = {"version": "0.4", "name": "labels", "axes": described, "datasets": datasets}
@@ -95,12 +114,19 @@ def store_axes(image: Image) -> str:
     return "".join(axis for axis in "TZYX" if axis in image.label_axes)
 
 
+def levels(path: Path, series: str = "") -> list[Any]:
+    """The arrays of one image in a store, finest first."""
+    group = _groups(zarr.open(path, mode="r"))[series]
+    return [group[level["path"]] for level in _metadata(group)["multiscales"][0]["datasets"]]
+
+
 def open_labels(path: Path, image: Image) -> list[Any]:
     """The levels as lazy arrays, with the image's own order of axes."""
     import dask.array
 
-    group = zarr.open_group(path, mode="r")
     order = [store_axes(image).index(axis) for axis in image.label_axes]
-    names = [level["path"] for level in _metadata(group)["multiscales"][0]["datasets"]]
     # A random name: a store that is written again under the same path must not hit a cache.
-    return [dask.array.from_array(group[n], group[n].chunks, name=False).transpose(order) for n in names]  # type: ignore[union-attr]
+    return [
+        dask.array.from_array(level, level.chunks, name=False).transpose(order)
+        for level in levels(path)
+    ]

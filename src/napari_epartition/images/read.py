@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,10 +53,21 @@ def _vendor(path: Path) -> dict[str, Image]:
     for number, scene in enumerate(file.scenes):
         file.set_scene(scene)
         order = file.dims.order
-        data = file.dask_data[tuple(slice(None) if n > 1 or a in "YX" else 0 for a, n in zip(order, file.shape, strict=True))]
-        axes = "".join(a for a, n in zip(order, file.shape, strict=True) if n > 1 or a in "YX").replace("S", "C")
-        lengths = {axis: (step, "µm") for axis, step in zip("ZYX", file.physical_pixel_sizes, strict=True)}
-        series[f"s{number}"] = Image(data, axes, *units.calibration(lengths, axes), tuple(map(str, file.channel_names)))
+        data = file.dask_data[
+            tuple(
+                slice(None) if n > 1 or a in "YX" else 0
+                for a, n in zip(order, file.shape, strict=True)
+            )
+        ]
+        axes = "".join(
+            a for a, n in zip(order, file.shape, strict=True) if n > 1 or a in "YX"
+        ).replace("S", "C")
+        lengths = {
+            axis: (step, "µm") for axis, step in zip("ZYX", file.physical_pixel_sizes, strict=True)
+        }
+        series[f"s{number}"] = Image(
+            data, axes, *units.calibration(lengths, axes), tuple(map(str, file.channel_names))
+        )
     return series
 
 
@@ -88,6 +100,19 @@ def read_all(path: Path) -> dict[str, Image]:
     return {name: replace(image, name=path.name) for name, image in series.items()}
 
 
+def stated(path: Path) -> Image | None:
+    """What a file of one series says of its axes and spacing, without its pixels being read."""
+    from .tiff import read_series
+
+    reader = READERS.get(path.suffix.lower())
+    if reader in (None, _picture):
+        return None
+    with suppress(Exception):  # the pixels came from another reader, which may know more formats
+        (image,) = (read_series(path, 0) if reader is _tiff else read_all(path)).values()
+        return replace(image, name=path.name)
+    return None
+
+
 def read(path: str | os.PathLike[str], series: int | None = None) -> Image:
     """Read a TIFF, PNG, JPEG or OME-Zarr image; with the ``formats`` extra also CZI, ND2 and LIF.
 
@@ -98,6 +123,8 @@ def read(path: str | os.PathLike[str], series: int | None = None) -> Image:
         Which one, from 0, of a file that holds several images.
     """
     images = list(read_all(Path(path)).values())
-    if series is None and len(images) > 1 or not 0 <= (series or 0) < len(images):
-        raise ValueError(f"{Path(path).name} holds {len(images)} series: choose one, with read(path, series=...), from 0")
+    if (series is None and len(images) > 1) or not 0 <= (series or 0) < len(images):
+        raise ValueError(
+            f"{Path(path).name} holds {len(images)} series: choose one, with read(path, series=...), from 0"
+        )
     return images[series or 0]

@@ -33,11 +33,17 @@ def _taps(n_in: int, n_out: int, start: int, stop: int, sigma: float) -> Taps:
         weight = np.exp(-0.5 * (x / sigma) ** 2)
     else:  # Catmull-Rom
         x /= stretch
-        weight = np.where(x < 1, (1.5 * x - 2.5) * x**2 + 1, (x < 2) * (((2.5 - 0.5 * x) * x - 4) * x + 2))
+        weight = np.where(
+            x < 1, (1.5 * x - 2.5) * x**2 + 1, (x < 2) * (((2.5 - 0.5 * x) * x - 4) * x + 2)
+        )
     index = index.clip(0, n_in - 1)
     first = int(index.min())
     weight /= weight.sum(1, keepdims=True)
-    return Taps(slice(first, int(index.max()) + 1), (index - first).astype(np.uint32), weight.astype(np.float32))
+    return Taps(
+        slice(first, int(index.max()) + 1),
+        (index - first).astype(np.uint32),
+        weight.astype(np.float32),
+    )
 
 
 @kernel
@@ -88,7 +94,9 @@ class Resampling:
             if index.shape[1] == 1 or data.shape[axis] == len(index) == 1:
                 continue
             before, after = data.shape[:axis], data.shape[axis + 1 :]
-            folded = np.ascontiguousarray(data, np.float32).reshape(int(np.prod(before)), data.shape[axis], -1)
+            folded = np.ascontiguousarray(data, np.float32).reshape(
+                int(np.prod(before)), data.shape[axis], -1
+            )
             data = np.empty((*before, len(index), *after), np.float32)
             _filter(folded, index, weight, data.reshape(len(folded), len(index), -1))
         return data

@@ -17,7 +17,9 @@ from .frames import standard
 from .image import AXES, Image
 
 LAZY_ABOVE = 2**27  # bytes
-COARSEST_PIXEL = 15.0  # µm: coarser resolution tags are a screen's or a printer's (1600 dpi or less)
+COARSEST_PIXEL = (
+    15.0  # µm: coarser resolution tags are a screen's or a printer's (1600 dpi or less)
+)
 
 Lengths = dict[str, tuple[float | None, str | None]]
 
@@ -39,7 +41,9 @@ class _OnDisk:
         with tifffile.TiffFile(self.path) as file:
             series = file.series[self.series]
             if series.dataoffset is not None:
-                mapped = np.memmap(self.path, file.byteorder + self.dtype.char, "r", series.dataoffset, self.shape)
+                mapped = np.memmap(
+                    self.path, file.byteorder + self.dtype.char, "r", series.dataoffset, self.shape
+                )
                 return np.array(mapped[index])
             import zarr
 
@@ -47,12 +51,12 @@ class _OnDisk:
                 return np.asarray(zarr.open_array(store, mode="r")[index])
 
 
-def read_series(path: Path) -> dict[str, Image]:
+def read_series(path: Path, lazy_above: int = LAZY_ABOVE) -> dict[str, Image]:
     with tifffile.TiffFile(path) as file:
         found = list(enumerate(file.series))
         found = [(n, s) for n, s in found if not s.keyframe.is_reduced] or found
         _check_complete(file, path.stat().st_size)
-        return {f"s{number}": _image(file, path, number) for number, _ in found}
+        return {f"s{number}": _image(file, path, number, lazy_above) for number, _ in found}
 
 
 def _check_complete(file: Any, size: int) -> None:
@@ -61,18 +65,30 @@ def _check_complete(file: Any, size: int) -> None:
     stated = (file.imagej_metadata or {}).get("images", 0)
     file.filehandle.seek(file.pages.next_page_offset or 0)
     dangling = len(file.pages) and any(file.filehandle.read(file.tiff.offsetsize))
-    missing = any(s.dataoffset is None and any(page is None for page in s.pages) for s in file.series)
-    if planes < stated or dangling or missing or any((s.dataoffset or -s.nbytes) + s.nbytes > size for s in file.series):
-        raise ValueError("some of its planes are missing, so it is truncated or lacks its companion files")
+    missing = any(
+        s.dataoffset is None and any(page is None for page in s.pages) for s in file.series
+    )
+    if (
+        planes < stated
+        or dangling
+        or missing
+        or any((s.dataoffset or -s.nbytes) + s.nbytes > size for s in file.series)
+    ):
+        raise ValueError(
+            "some of its planes are missing, so it is truncated or lacks its companion files"
+        )
 
 
-def _image(file: Any, path: Path, number: int) -> Image:
+def _image(file: Any, path: Path, number: int, lazy_above: int) -> Image:
     series = file.series[number]
     data: Lazy = _OnDisk(path.resolve(), number, series.shape, series.dtype)
-    if sum(s.nbytes for s in file.series) <= LAZY_ABOVE:
+    if sum(s.nbytes for s in file.series) <= lazy_above:
         data = series.asarray()
     axes, names = series.axes, None
-    if "S" in axes and series.keyframe.photometric in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.YCBCR):
+    if "S" in axes and series.keyframe.photometric in (
+        tifffile.PHOTOMETRIC.RGB,
+        tifffile.PHOTOMETRIC.YCBCR,
+    ):
         if axes.endswith("S") or series.kind != "shaped":
             names = ("red", "green", "blue", "alpha")[: series.sizes["sample"]]
         else:  # tifffile stores a stack of three or four planes as colour, unless told otherwise
@@ -80,7 +96,10 @@ def _image(file: Any, path: Path, number: int) -> Image:
     lengths = _resolution(file, series.keyframe)
     if file.is_ome:
         pixels = ElementTree.fromstring(file.ome_metadata).findall(".//{*}Pixels")[number]
-        stated = {a: (pixels.get(f"PhysicalSize{a}"), pixels.get(f"PhysicalSize{a}Unit", "µm")) for a in "ZYX"}
+        stated = {
+            a: (pixels.get(f"PhysicalSize{a}"), pixels.get(f"PhysicalSize{a}Unit", "µm"))
+            for a in "ZYX"
+        }
         lengths |= {axis: (float(step), unit) for axis, (step, unit) in stated.items() if step}
         channels = [channel.get("Name", "") for channel in pixels.findall("{*}Channel")]
         names = names or (tuple(channels) if channels and all(channels) else None)
@@ -99,7 +118,11 @@ def _resolution(file: Any, page: Any) -> Lengths:
     imagej = file.imagej_metadata or {}
     if unit := units.symbol(str(imagej.get("unit", ""))):
         # ImageJ leaves out a spacing of 1, and a unit that is the same as that of x.
-        return {"X": (x, unit), "Y": (y, imagej.get("yunit")), "Z": (imagej.get("spacing", 1.0), imagej.get("zunit"))}
+        return {
+            "X": (x, unit),
+            "Y": (y, imagej.get("yunit")),
+            "Z": (imagej.get("spacing", 1.0), imagej.get("zunit")),
+        }
     micrometres = {2: 25400.0, 3: 1e4, 4: 1e3, 5: 1.0}.get(page.resolutionunit)
     if x and y and micrometres and x * micrometres < COARSEST_PIXEL:
         return {"X": (x * micrometres, "µm"), "Y": (y * micrometres, "µm")}
@@ -111,17 +134,32 @@ def write_labels(path: Path, labels: Array, image: Image) -> None:
     axes = "".join(axis for axis in "TZYX" if axis in image.label_axes)
     data = standard(labels, image.label_axes).reshape([image.sizes[axis] for axis in axes])
     metadata: dict[str, Any] = {"axes": axes}
-    options: dict[str, Any] = {"compression": "zlib", "compressionargs": {"level": 1}, "photometric": "minisblack"}
+    options: dict[str, Any] = {
+        "compression": "zlib",
+        "compressionargs": {"level": 1},
+        "photometric": "minisblack",
+    }
     z, y, x = image.voxel
     if labels.max() < 2**16:
         if image.spacing:
-            unit = (image.unit or "unit").replace("µ", "u").encode("ascii", "backslashreplace").decode()
+            unit = (
+                (image.unit or "unit")
+                .replace("µ", "u")
+                .encode("ascii", "backslashreplace")
+                .decode()
+            )
             metadata |= {"unit": unit} | ({"spacing": z} if "Z" in axes else {})
             options["resolution"] = (1 / x, 1 / y)
         tifffile.imwrite(path, data.astype(np.uint16), imagej=True, metadata=metadata, **options)
         return
     if known := image.spacing and units.find(image.unit):
         for axis, step in zip("ZYX", image.voxel, strict=True):
-            metadata |= {f"PhysicalSize{axis}": step, f"PhysicalSize{axis}Unit": known.symbol} if axis in axes else {}
+            metadata |= (
+                {f"PhysicalSize{axis}": step, f"PhysicalSize{axis}Unit": known.symbol}
+                if axis in axes
+                else {}
+            )
     big = math.prod(data.shape) >= 2**30
-    tifffile.imwrite(path, data.astype(np.uint32), ome=True, bigtiff=big, metadata=metadata, **options)
+    tifffile.imwrite(
+        path, data.astype(np.uint32), ome=True, bigtiff=big, metadata=metadata, **options
+    )

@@ -48,9 +48,13 @@ def measure(
     """
     labels, described = _described(labels, image, axes, spacing, unit)
     if channel_names is not None:
-        names = (channel_names,) if isinstance(channel_names, str) else tuple(map(str, channel_names))
+        names = (
+            (channel_names,) if isinstance(channel_names, str) else tuple(map(str, channel_names))
+        )
         if not len(set(names)) == len(names) == described.sizes["C"]:
-            raise ValueError(f"channel_names must be {described.sizes['C']} different names, not {names}")
+            raise ValueError(
+                f"channel_names must be {described.sizes['C']} different names, not {names}"
+            )
         described = replace(described, channel_names=names)
     return finish(region_table(labels, described, with_intensity=image is not None))
 
@@ -80,23 +84,36 @@ def neighbours(
     return finish(neighbour_table(labels, described, boundary))
 
 
-def _described(labels: Any, image: Any, axes: str | None, spacing: Any, unit: str | None) -> tuple[Lazy, Image]:
+def _described(
+    labels: Any, image: Any, axes: str | None, spacing: Any, unit: str | None
+) -> tuple[Lazy, Image]:
     labels = as_array(labels)
     shape = tuple(labels.shape)
     if not 2 <= len(shape) <= 4 or labels.dtype.kind not in "biuf":
-        raise ValueError(f"labels must be whole numbers on 2 to 4 axes, not {labels.dtype} of shape {shape}")
-    known = image if isinstance(image, Image) else Image(labels if image is None else as_array(image))
+        raise ValueError(
+            f"labels must be whole numbers on 2 to 4 axes, not {labels.dtype} of shape {shape}"
+        )
+    known = (
+        image if isinstance(image, Image) else Image(labels if image is None else as_array(image))
+    )
     full = tuple(known.data.shape)
     axes = check_axes(axes) if axes else known.axes
-    if axes is None or len(axes) == len(shape) and "C" not in axes:
+    if axes is None or (len(axes) == len(shape) and "C" not in axes):
         axes = axes or "TZYX"[-len(shape) :]
         places = [i for i in range(len(full)) if full[:i] + full[i + 1 :] == shape]
         if len(places) > 1:
-            raise ValueError(f"Several axes of an image of shape {full} could be its channels: give axes")
+            raise ValueError(
+                f"Several axes of an image of shape {full} could be its channels: give axes"
+            )
         axes = axes[: places[0]] + "C" + axes[places[0] :] if places else axes
     elif len(full) == len(axes) - 1:
         axes = axes.replace("C", "")
     spacing, unit = (known.spacing, unit or known.unit) if spacing is None else (spacing, unit)
-    if len(axes) != len(full) or tuple(n for n, axis in zip(full, axes, strict=True) if axis != "C") != shape:
-        raise ValueError(f"labels of shape {shape} do not fit an image of shape {full} with axes {axes!r}")
+    if (
+        len(axes) != len(full)
+        or tuple(n for n, axis in zip(full, axes, strict=True) if axis != "C") != shape
+    ):
+        raise ValueError(
+            f"labels of shape {shape} do not fit an image of shape {full} with axes {axes!r}"
+        )
     return labels, replace(known, axes=axes, spacing=spacing, unit=units.symbol(unit)).checked()

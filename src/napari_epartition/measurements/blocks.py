@@ -29,7 +29,11 @@ class Totals(NamedTuple):
     def reduced(self) -> Totals:
         """With one column for each id, where equal ids lie together."""
         starts = starts_of(self.ids)
-        return Totals(self.ids[starts], np.add.reduceat(self.sums, starts, 1), np.maximum.reduceat(self.maxima, starts, 1))
+        return Totals(
+            self.ids[starts],
+            np.add.reduceat(self.sums, starts, 1),
+            np.maximum.reduceat(self.maxima, starts, 1),
+        )
 
 
 class Block(NamedTuple):
@@ -56,11 +60,16 @@ class Surveyor:
         strength = np.zeros(labels.shape, np.float32)
         if self.boundary is not None:
             strength[:] = np.nan_to_num(fetch(self.boundary, axes, frame.time, outer)[0], nan=1)
-        graph = yield from border_graph(labels, strength, voxel if frame.ndim == 3 else np.r_[1, voxel[1:]], inner)
+        graph = yield from border_graph(
+            labels, strength, voxel if frame.ndim == 3 else np.r_[1, voxel[1:]], inner
+        )
         graph = graph.only(graph.edges[:, 0] > 0)
 
         runs = by_runs.find_runs(labels[inner])
-        margins = [(PAD - part.start, PAD - (n - part.stop)) for part, n in zip(inner, labels.shape, strict=True)]
+        margins = [
+            (PAD - part.start, PAD - (n - part.stop))
+            for part, n in zip(inner, labels.shape, strict=True)
+        ]
         if frame.ndim == 2:
             outlines = _perimeters(runs, np.pad(labels[0], margins[1:]), voxel)
         else:
@@ -69,7 +78,12 @@ class Surveyor:
         values = np.zeros((0, 5, len(runs)))
         if self.with_intensity and len(runs):
             channels = zip(frame.raw(core), frame.origin.tolist(), strict=True)
-            values = np.array([by_runs.intensities(runs, np.array(c, float, order="C"), origin) for c, origin in channels])
+            values = np.array(
+                [
+                    by_runs.intensities(runs, np.array(c, float, order="C"), origin)
+                    for c, origin in channels
+                ]
+            )
         elif self.with_intensity:
             values = np.zeros((len(frame.origin), 5, 0))
 
@@ -77,8 +91,17 @@ class Surveyor:
         runs[:, 1:] += np.array(boxes.corner(core))[[0, 1, 2, 2]]
         ends = np.array(frame.shape)[[0, 1, 2, 2]] - 1
         on_edge = (((runs[:, 1:] == 0) | (runs[:, 1:] == ends)) & (ends > 0)).any(1)
-        sums = np.vstack([*by_runs.moments(runs), outlines, on_edge, values[:, :3].reshape(3 * len(values), len(runs))])
-        totals = Totals(runs[:, 0], sums, values[:, 3:].reshape(2 * len(values), len(runs))).reduced()
+        sums = np.vstack(
+            [
+                *by_runs.moments(runs),
+                outlines,
+                on_edge,
+                values[:, :3].reshape(3 * len(values), len(runs)),
+            ]
+        )
+        totals = Totals(
+            runs[:, 0], sums, values[:, 3:].reshape(2 * len(values), len(runs))
+        ).reduced()
         points = runs[:, [0, 1, 2, 3, 0, 1, 2, 4]].reshape(-1, 4)
         borders = np.array([graph.lengths, graph.lengths * graph.weights])
         return Block(totals, corners(points), ids[graph.edges], borders)

@@ -29,7 +29,9 @@ def _chain(points: Array, bounds: Array) -> Array:
                 floor = used - 1
             while used >= floor + 2:
                 a, b = hull[used - 2], hull[used - 1]
-                if (points[b, 2] - points[a, 2]) * (points[k, 3] - points[a, 3]) > (points[b, 3] - points[a, 3]) * (points[k, 2] - points[a, 2]):
+                if (points[b, 2] - points[a, 2]) * (points[k, 3] - points[a, 3]) > (
+                    points[b, 3] - points[a, 3]
+                ) * (points[k, 2] - points[a, 2]):
                     break
                 used -= 1
             hull[used] = k
@@ -72,7 +74,9 @@ def hull_sizes(points: Array, ndim: int) -> Array:
     low = np.minimum.reduceat(points[:, 1:], starts)
     spots = points[:, 1:] - low.repeat(counts, 0)
     faces, n_faces = (_plane_faces if ndim == 2 else _volume_faces)(spots, starts, counts)
-    return _count_inside(faces, np.r_[0, n_faces.cumsum()], np.zeros_like(low), np.maximum.reduceat(spots, starts))
+    return _count_inside(
+        faces, np.r_[0, n_faces.cumsum()], np.zeros_like(low), np.maximum.reduceat(spots, starts)
+    )
 
 
 def _plane_faces(spots: Array, starts: Array, counts: Array) -> tuple[Array, Array]:
@@ -91,5 +95,8 @@ def _volume_faces(spots: Array, starts: Array, _: Array) -> tuple[Array, Array]:
     from scipy.spatial import ConvexHull
 
     diamond = np.r_[np.eye(3), -np.eye(3)] / 2
-    faces = [ConvexHull((part[:, None] + diamond).reshape(-1, 3)).equations for part in np.split(spots, starts[1:])]
+    faces = [
+        ConvexHull((part[:, None] + diamond).reshape(-1, 3)).equations
+        for part in np.split(spots, starts[1:])
+    ]
     return np.concatenate(faces) * [1, 1, 1, -1], np.array([len(part) for part in faces])

@@ -29,7 +29,18 @@ def moments(runs: Array) -> list[Array]:
     """Each run's sums of 1, z, y, x, and then zz, zy, zx, yy, yx, xx."""
     z, y, first, last = runs.T[1:].astype(float)
     n, x = last - first + 1, (first + last) / 2
-    return [n, n * z, n * y, n * x, n * z * z, n * z * y, n * z * x, n * y * y, n * y * x, n * (x * x + (n * n - 1) / 12)]
+    return [
+        n,
+        n * z,
+        n * y,
+        n * x,
+        n * z * z,
+        n * z * y,
+        n * z * x,
+        n * y * y,
+        n * y * x,
+        n * (x * x + (n * n - 1) / 12),
+    ]
 
 
 @kernel

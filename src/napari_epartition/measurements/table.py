@@ -51,24 +51,40 @@ def _table(
         frame = Frame(image, time)
         surveyor = Surveyor(labels, frame, with_intensity, boundary)
         if isinstance(labels, np.ndarray) and isinstance(image.data, np.ndarray):
-            blocks = yield from in_threads(STAGE, lambda core, s=surveyor: finish(s(core)), boxes.slabs(frame.shape, 16))  # type: ignore[misc]
+            blocks = yield from in_threads(
+                STAGE, lambda core, s=surveyor: finish(s(core)), boxes.slabs(frame.shape, 16)
+            )  # type: ignore[misc]
         else:
             sides = LAZY_BLOCK[frame.ndim]
-            blocks = yield from scheduled(STAGE, surveyor, boxes.grid(frame.shape, sides), BYTES_PER_PIXEL * float(np.prod(sides)))
+            blocks = yield from scheduled(
+                STAGE,
+                surveyor,
+                boxes.grid(frame.shape, sides),
+                BYTES_PER_PIXEL * float(np.prod(sides)),
+            )
         columns = yield from columns_of(surveyor, _joined(blocks))
         frames.append({"frame": np.full(len(columns["label"]), time)} | columns)
-    return pd.DataFrame({name: np.concatenate([frame[name] for frame in frames]) for name in frames[0]})
+    return pd.DataFrame(
+        {name: np.concatenate([frame[name] for frame in frames]) for name in frames[0]}
+    )
 
 
 def _joined(blocks: list[Block]) -> Block:
-    ids, sums, maxima = (np.concatenate(parts, -1) for parts in zip(*(b.totals for b in blocks), strict=True))
+    ids, sums, maxima = (
+        np.concatenate(parts, -1) for parts in zip(*(b.totals for b in blocks), strict=True)
+    )
     order = np.argsort(ids, kind="stable")
     totals = Totals(ids[order], sums[:, order], maxima[:, order]).reduced()
-    points, pairs = np.concatenate([b.corners for b in blocks]), np.concatenate([b.pairs for b in blocks])
+    points, pairs = (
+        np.concatenate([b.corners for b in blocks]),
+        np.concatenate([b.pairs for b in blocks]),
+    )
     order = np.lexsort(pairs.T[::-1])
     starts = starts_of(*pairs[order].T)
     borders = np.add.reduceat(np.concatenate([b.borders for b in blocks], 1)[:, order], starts, 1)
-    return Block(totals, points[np.argsort(points[:, 0], kind="stable")], pairs[order[starts]], borders)
+    return Block(
+        totals, points[np.argsort(points[:, 0], kind="stable")], pairs[order[starts]], borders
+    )
 
 
 def _pairs(surveyor: Surveyor, block: Block) -> Steps[dict[str, Array]]:
@@ -76,7 +92,9 @@ def _pairs(surveyor: Surveyor, block: Block) -> Steps[dict[str, Array]]:
     frame, (lengths, weighted) = surveyor.frame, block.borders
     size = f"border_{'length' if frame.ndim == 2 else 'area'}_{unit_suffix(frame.image, frame.ndim - 1)}"
     columns = {"label": block.pairs[:, 0], "neighbour": block.pairs[:, 1], size: lengths}
-    return columns if surveyor.boundary is None else columns | {"border_strength": weighted / lengths}
+    return (
+        columns if surveyor.boundary is None else columns | {"border_strength": weighted / lengths}
+    )
 
 
 def _regions(surveyor: Surveyor, block: Block) -> Steps[dict[str, Array]]:
@@ -91,17 +109,24 @@ def _regions(surveyor: Surveyor, block: Block) -> Steps[dict[str, Array]]:
     # Of the ellipse or ellipsoid with the same second moments.
     minor, major = np.sqrt(4 * (ndim + 2) * variances[:, [0, -1]].T)
     parts = np.split(block.corners, starts_of(block.corners[:, 0])[:: HULLS_AT_ONCE[ndim]][1:])
-    hulls = yield from in_threads(STAGE, lambda part: hull_sizes(part, ndim), parts if len(ids) else [])
+    hulls = yield from in_threads(
+        STAGE, lambda part: hull_sizes(part, ndim), parts if len(ids) else []
+    )
 
     size, outline = ("area", "perimeter") if ndim == 2 else ("volume", "surface")
     columns = {"label": ids}
-    columns |= {f"centroid_{a}_{length}": c * step for a, c, step in zip("zyx"[-ndim:], centroid, voxel, strict=True)}
+    columns |= {
+        f"centroid_{a}_{length}": c * step
+        for a, c, step in zip("zyx"[-ndim:], centroid, voxel, strict=True)
+    }
     columns |= {
         f"{size}_{unit_suffix(image, ndim)}": pixels * voxel.prod(),
         f"{outline}_{unit_suffix(image, ndim - 1)}": sums[OUTLINE],
         f"axis_major_{length}": major,
         f"axis_minor_{length}": minor,
-        "eccentricity": np.sqrt(1 - np.divide(minor, major, out=np.ones(len(ids)), where=major > 0) ** 2),
+        "eccentricity": np.sqrt(
+            1 - np.divide(minor, major, out=np.ones(len(ids)), where=major > 0) ** 2
+        ),
         "solidity": pixels / np.concatenate([np.zeros(0), *hulls]),
         "neighbours": np.bincount(np.searchsorted(ids, block.pairs.ravel()), minlength=len(ids)),
         "touches_edge": sums[ON_EDGE] > 0,
@@ -111,7 +136,13 @@ def _regions(surveyor: Surveyor, block: Block) -> Steps[dict[str, Array]]:
         n, origin = np.where(n > 0, n, np.nan), frame.origin[channel]
         high, low = np.where(n > 0, maxima[2 * channel :][:2], np.nan)
         spread = np.sqrt(np.maximum(squares / n - (total / n) ** 2, 0))
-        values = {"mean": total / n + origin, "std": spread, "min": 0 - low, "max": high, "sum": total + n * origin}
+        values = {
+            "mean": total / n + origin,
+            "std": spread,
+            "min": 0 - low,
+            "max": high,
+            "sum": total + n * origin,
+        }
         columns |= {f"intensity_{name}{suffix}": value for name, value in values.items()}
     return columns
 

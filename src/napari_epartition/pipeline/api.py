@@ -78,8 +78,14 @@ def segment(
     if isinstance(settings, str | os.PathLike):
         settings = Settings.load(settings)
     elif not isinstance(settings, Settings | None):
-        raise TypeError(f"settings must be a Settings or a file's path, not {type(settings).__name__}")
-    fitted = fit(image, settings or Settings(), {name: value for name, value in options.items() if value is not None})
+        raise TypeError(
+            f"settings must be a Settings or a file's path, not {type(settings).__name__}"
+        )
+    fitted = fit(
+        image,
+        settings or Settings(),
+        {name: value for name, value in options.items() if value is not None},
+    )
     if isinstance(corrections, str | os.PathLike):
         from ..corrections.store import load_corrections
 

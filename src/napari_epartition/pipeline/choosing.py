@@ -16,6 +16,7 @@ from ..runtime.progress import Steps
 from .fitting import Fitted
 from .settings import AUTO
 
+FRAMES_ASKED = 5  # of a movie, for its one choice of content and size
 NOTHING_SEEN = 0.01  # evidence below which a field counts as empty, and says nothing of size
 
 
@@ -43,4 +44,6 @@ def decide(fitted: Fitted, votes: Sequence[Vote]) -> Fitted:
     else:
         content, size = settings.content, statistics.median(vote.size for vote in votes)
     rounded = float(f"{size * fitted.image.pixel:.3g}")
-    return replace(fitted, settings=replace(settings, content=content, size=settings.size or rounded))
+    return replace(
+        fitted, settings=replace(settings, content=content, size=settings.size or rounded)
+    )

@@ -53,16 +53,24 @@ def fit(image: Image, settings: Settings, changes: Mapping[str, Any]) -> Fitted:
 
     def settle(name: str) -> tuple[Any, str]:
         """The axes or the spacing, and the scope with which a rerun gets the same."""
-        stated, given, scope = getattr(image, name), getattr(asked, name), getattr(settings, f"{name}_for")
+        stated, given, scope = (
+            getattr(image, name),
+            getattr(asked, name),
+            getattr(settings, f"{name}_for"),
+        )
         if given is not None:
             return given, "all" if stated not in (None, given) else "unstated"
         stored = getattr(settings, name)
+        if name == "axes" and stored and len(stored) != len(image.data.shape) and image.name:
+            stored = None
         if stored is None or (scope != "all" and stated is not None):
             return stated, "arrays" if image.name else "unstated"
         if scope == "arrays" and image.name:
             return None, scope
         if image.name and stated is None:
-            notes.append(f"The file does not state its {name}: {stored} was taken from the settings.")
+            notes.append(
+                f"The file does not state its {name}: {stored} was taken from the settings."
+            )
         return stored, scope
 
     (axes, axes_for), (spacing, spacing_for) = settle("axes"), settle("spacing")
@@ -71,8 +79,12 @@ def fit(image: Image, settings: Settings, changes: Mapping[str, Any]) -> Fitted:
     if asked.unit and spacing and not asked.spacing and own_unit:
         ratio = units.factor(own_unit, unit)
         if ratio is None and unit:
-            raise ValueError(f"The image's spacing is in {own_unit}, which cannot be turned into {unit}")
-        spacing = tuple(step * (ratio or 1 / replace(image, spacing=spacing).pixel) for step in spacing)
+            raise ValueError(
+                f"The image's spacing is in {own_unit}, which cannot be turned into {unit}"
+            )
+        spacing = tuple(
+            step * (ratio or 1 / replace(image, spacing=spacing).pixel) for step in spacing
+        )
     result = replace(image, axes=axes, spacing=spacing, unit=unit).checked()
 
     guessed = axes is None and is_ambiguous(tuple(image.data.shape))
@@ -80,17 +92,27 @@ def fit(image: Image, settings: Settings, changes: Mapping[str, Any]) -> Fitted:
         notes.append(f"The image does not state its axes: {result.axes} was assumed.")
     if result.sizes["Z"] > 1 and not spacing:
         notes.append("The volume has no spacing: cubic voxels were assumed.")
-    lengths = {name: getattr(settings, name) for name in LENGTHS if getattr(settings, name) and name not in changes}
+    lengths = {
+        name: getattr(settings, name)
+        for name in LENGTHS
+        if getattr(settings, name) and name not in changes
+    }
     if lengths:
-        ratio, note = _length_ratio(settings, result)
+        ratio, note = length_ratio(settings, result)
         lengths = {name: length * ratio for name, length in lengths.items()}
         notes += note
-    stated = {"axes": result.axes, "spacing": result.spacing, "unit": unit or (None if spacing else PIXEL)}
+    stated = {
+        "axes": result.axes,
+        "spacing": result.spacing,
+        "unit": unit or (None if spacing else PIXEL),
+    }
     scopes = {"axes_for": axes_for, "spacing_for": spacing_for}
-    return Fitted(result, settings.changed(lengths | scopes | dict(changes) | stated), tuple(notes), guessed)
+    return Fitted(
+        result, settings.changed(lengths | scopes | dict(changes) | stated), tuple(notes), guessed
+    )
 
 
-def _length_ratio(settings: Settings, image: Image) -> tuple[float, list[str]]:
+def length_ratio(settings: Settings, image: Image) -> tuple[float, list[str]]:
     """What turns the settings' lengths into the image's unit, and what that assumed."""
     if settings.unit is None and settings.spacing is None:
         return 1.0, []
@@ -104,5 +126,7 @@ def _length_ratio(settings: Settings, image: Image) -> tuple[float, list[str]]:
             f"The settings give lengths in {settings.unit}, but the size of this image's pixels "
             "is not known in that unit: give its spacing"
         )
-    note = "The pixel size is not known in the settings' unit, so their lengths were kept in pixels."
+    note = (
+        "The pixel size is not known in the settings' unit, so their lengths were kept in pixels."
+    )
     return image.pixel / math.sqrt(math.prod(settings.spacing[-2:])), [note]

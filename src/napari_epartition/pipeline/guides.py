@@ -31,14 +31,18 @@ class Guide:
         for kept in (axes, axes.replace("T", ""), axes.replace("T", "").replace("Z", "")):
             if tuple(array.shape) == tuple(image.sizes[axis] for axis in kept):
                 return cls(name, array, kept)
-        raise ValueError(f"{name} has shape {tuple(array.shape)}, but must have the labels' shape {image.label_shape}")
+        raise ValueError(
+            f"{name} has shape {tuple(array.shape)}, but must have the labels' shape {image.label_shape}"
+        )
 
     def read(self, time: int, box: Box) -> Array:
         return np.broadcast_to(fetch(self.data, self.axes, time, box)[0], boxes.shape_of(box))
 
     def ids(self, time: int, box: Box) -> Array:
         values = self.read(time, box)
-        if not (values.min() >= 0 and values.max() <= MAX_ID) or (values.dtype.kind == "f" and (values % 1).any()):
+        if not (values.min() >= 0 and values.max() <= MAX_ID) or (
+            values.dtype.kind == "f" and (values % 1).any()
+        ):
             raise ValueError(f"{self.name} must hold whole numbers from 0 to {MAX_ID}")
         return values.astype(np.int32)
 
@@ -50,9 +54,17 @@ class Guides:
     seeds: Guide | None = None
 
     @classmethod
-    def of(cls, image: Image, mask: Any = None, superpixels: Any = None, seeds: Any = None) -> Guides:
+    def of(
+        cls, image: Image, mask: Any = None, superpixels: Any = None, seeds: Any = None
+    ) -> Guides:
         given = {"mask": mask, "superpixels": superpixels, "seeds": _seed_image(seeds, image)}
-        return cls(**{name: Guide.of(name, data, image) for name, data in given.items() if data is not None})
+        return cls(
+            **{
+                name: Guide.of(name, data, image)
+                for name, data in given.items()
+                if data is not None
+            }
+        )
 
 
 def _seed_image(seeds: Any, image: Image) -> Any:
@@ -60,7 +72,11 @@ def _seed_image(seeds: Any, image: Image) -> Any:
     if seeds is None:
         return None
     shape, array = image.label_shape, as_array(seeds)
-    if tuple(array.shape) == shape or 0 not in array.shape and tuple(array.shape[1:]) != (len(shape),):
+    if (
+        tuple(array.shape) == shape
+        or (0 not in array.shape
+        and tuple(array.shape[1:]) != (len(shape),))
+    ):
         if array.dtype != bool:
             return array
         raise ValueError("seeds must be points or labels, not a mask: label its objects first")

@@ -82,7 +82,12 @@ class Job:
             outer_nodes, nodes = nodes, superpixels.pieces(nodes[inner])
             faces = seams.faces(nodes, outer_nodes, maps.boundary, inner)
             del outer_nodes
-            maps = Maps(*(None if part is None else np.ascontiguousarray(part[..., *inner]) for part in maps))  # type: ignore[arg-type]
+            maps = Maps(
+                *(
+                    None if part is None else np.ascontiguousarray(part[..., *inner])
+                    for part in maps
+                )
+            )  # type: ignore[arg-type]
         if self.guides.seeds:
             sown = self.guides.seeds.ids(frame.time, core) * ~np.isnan(maps.boundary)
             nodes, seed_of = seeds.plant(nodes, sown, maps.boundary)  # type: ignore[assignment]

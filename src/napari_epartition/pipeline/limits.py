@@ -11,7 +11,6 @@ from ..runtime.arrays import Box
 from .job import Job
 
 TILED_ABOVE = 2**26  # pixels in a frame. Fixed, so that labels do not depend on the machine.
-STORED_ABOVE = 2**27  # pixels in all frames: the command line and the widget then write OME-Zarr
 MAX_PIXELS = 2**40
 TILE = {2: 2048, 3: 256}
 BYTES_PER_PIXEL = 32
@@ -25,7 +24,9 @@ def enlargement(job: Job) -> float:
     factor = 1.0
     if settings.content in CONTENTS:
         factor = float((frame.steps * zoom_for(job.size, frame.ndim))[-frame.ndim :].prod())
-    return max(factor, 1.0 if settings.superpixels else frame.ndim * BYTES_PER_EDGE / BYTES_PER_PIXEL)
+    return max(
+        factor, 1.0 if settings.superpixels else frame.ndim * BYTES_PER_EDGE / BYTES_PER_PIXEL
+    )
 
 
 def tile_sides(job: Job) -> tuple[int, ...] | None:

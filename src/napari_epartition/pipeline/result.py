@@ -13,6 +13,7 @@ import numpy as np
 from ..corrections.correction import Correction, Position, to_position, to_spot
 from ..images import boxes
 from ..images.frames import in_axes, standard
+from ..images.image import Image
 from ..runtime.arrays import Array, Box, Lazy
 from ..runtime.progress import Iteration, Steps, finish
 from ..runtime.threads import in_threads
@@ -64,6 +65,7 @@ class Result:
     corrections: tuple[Correction, ...] = ()
     dropped: Mapping[int, str] = field(default_factory=dict)
     last_ids: Mapping[int, int] = field(default_factory=dict)  # by frame: ids are never reused
+    measured: Image | None = None  # where that is not the image that was segmented
 
     @property
     def labels(self) -> Lazy:
@@ -80,11 +82,24 @@ class Result:
     @property
     def warnings(self) -> tuple[str, ...]:
         """What was assumed, and what deserves a look."""
-        poor = [str(time) for time, report in enumerate(self.reports) if report.is_poor]
-        where = f" in frame {', '.join(poor[:10])}{' and more' * (len(poor) > 10)}" * (len(self.reports) > 1)
-        notes = [f"The borders are poorly supported{where}: check the result by eye."] * bool(poor)
-        notes += [f"Correction {i + 1} ({self.corrections[i].kind}) was dropped: {why}." for i, why in self.dropped.items()]
-        return (*self.fitted.notes, *notes)
+        return tuple(
+            dict.fromkeys(
+                note for time in range(len(self.reports)) for note in self.frame_warnings(time)
+            )
+        )
+
+    def frame_warnings(self, time: int) -> list[str]:
+        notes = list(self.fitted.notes)
+        notes += ["The borders are poorly supported: check the result by eye."] * self.reports[
+            time
+        ].is_poor
+        for index, why in self.dropped.items():
+            if (correction := self.corrections[index]).time == time:
+                at = to_position(time, correction.spots[0], self.fitted.image)
+                notes.append(
+                    f"Correction {index + 1} ({correction.kind} at {at}) was dropped: {why}."
+                )
+        return notes
 
     def __repr__(self) -> str:
         return f"<Result: {self.summary()}>"
@@ -95,19 +110,33 @@ class Result:
         unit = self.fitted.image.unit or ("units" if settings.spacing else "pixels")
         size = np.format_float_positional(settings.size or 0, 2, fractional=False, trim="-")
         frames = f" in {len(self.reports)} frames" * (len(self.reports) > 1)
-        return f"{settings.content}, about {size} {unit}; {count:,} region{'s' * (count != 1)}{frames}"
+        return (
+            f"{settings.content}, about {size} {unit}; {count:,} region{'s' * (count != 1)}{frames}"
+        )
 
     def measure(self) -> pd.DataFrame:
         """`measure` of these labels, with this image and its calibration."""
+        return finish(self.measuring())
+
+    def measuring(self) -> Steps[pd.DataFrame]:
         from ..measurements.table import region_table
 
-        return finish(region_table(self.labels, self.fitted.image))
+        table = yield from region_table(self.labels, self.measured or self.fitted.image)
+        table["poorly_supported"] = np.array([report.is_poor for report in self.reports])[
+            table["frame"]
+        ]
+        return table
 
     def neighbours(self) -> pd.DataFrame:
         """`neighbours` of these labels, with the strength of each border where it was kept."""
+        return finish(self.pairing())
+
+    def pairing(self) -> Steps[pd.DataFrame]:
         from ..measurements.table import neighbour_table
 
-        return finish(neighbour_table(self.labels, self.fitted.image, self.boundary if self.solved else None))
+        return neighbour_table(
+            self.labels, self.fitted.image, self.boundary if self.solved else None
+        )
 
     @property
     def boundary(self) -> Array:
@@ -122,13 +151,20 @@ class Result:
         """Solve again from the same graph, for fewer or more regions."""
         return finish(self.regrained(granularity))
 
-    def regrained(self, granularity: float) -> Steps[Result]:
+    def regrained(
+        self, granularity: float, corrections: Sequence[Correction] | None = None
+    ) -> Steps[Result]:
         fitted = replace(self.fitted, settings=replace(self.settings, granularity=granularity))
         solved = [
-            frame._replace(solution=replace(frame.solution, job=replace(frame.solution.job, fitted=fitted)))
+            frame._replace(
+                solution=replace(frame.solution, job=replace(frame.solution.job, fitted=fitted))
+            )
             for frame in self._in_memory()
         ]
-        return assemble(fitted, solved, self.corrections)
+        result = yield from assemble(
+            fitted, solved, self.corrections if corrections is None else corrections
+        )
+        return replace(result, measured=self.measured)
 
     def merge(self, p: Position, q: Position, *more: Position) -> Result:
         """Make one of the regions at these pixel positions. They must touch."""
@@ -151,11 +187,19 @@ class Result:
         times = {time for group in spots for time, _ in group}
         if len(times) != 1:
             raise ValueError("The positions of one correction must lie in one frame")
-        return Correction(kind, times.pop(), tuple(tuple(spot for _, spot in group) for group in spots))
+        return Correction(
+            kind, times.pop(), tuple(tuple(spot for _, spot in group) for group in spots)
+        )
 
     def corrected(self, correction: Correction) -> Result:
         self._editor(correction.time).check(correction)
         return finish(replace(self, levels=[self.labels.copy()])._applied([correction]))
+
+    def overruling(self, correction: Correction) -> Correction:
+        """Widened to undo the older corrections that stand in its natural way."""
+        editor = self._editor(correction.time)
+        editor.check(correction)
+        return editor.overruling(correction)
 
     def painted(self, labels: Array) -> Result:
         """The same result with labels that were edited by hand, to correct them further."""
@@ -184,12 +228,17 @@ class Result:
         for time, (nodes, _, solution) in enumerate(self._in_memory()):
             speck = solution.volume(SPECK[self.settings.content] * solution.job.size)
             doubts = yield from find_doubts(self._editor(time), nodes, solution.level, speck, n)
-            found += [(cost, to_position(time, p, image), to_position(time, q, image)) for cost, p, q in doubts]
+            found += [
+                (cost, to_position(time, p, image), to_position(time, q, image))
+                for cost, p, q in doubts
+            ]
         return [(p, q) for _, p, q in sorted(found)[:n]]
 
     def _in_memory(self) -> Sequence[Solved]:
         if not self.solved:
-            raise ValueError("This result was made in tiles and keeps no graph: segment a crop, or run again")
+            raise ValueError(
+                "This result was made in tiles and keeps no graph: segment a crop, or run again"
+            )
         return self.solved
 
     def _stacked(self, frames: list[Array]) -> Array:
@@ -206,7 +255,9 @@ class Result:
         labels = standard(self.labels, self.fitted.image.label_axes)[time, 0]
         seeds = job.guides.seeds and job.guides.seeds.read(time, boxes.whole(labels.shape))
         earlier = {i: c for i, c in enumerate(self.corrections) if c.time == time}
-        return Editor(labels, boundary, job.frame, job.size, seeds, earlier, self.last_ids.get(time, 0))
+        return Editor(
+            labels, boundary, job.frame, job.size, seeds, earlier, self.last_ids.get(time, 0)
+        )
 
     def _applied(self, corrections: Sequence[Correction]) -> Steps[Result]:
         """With further corrections. This result's labels are changed, so they must be a copy."""
@@ -218,12 +269,21 @@ class Result:
                 editors[correction.time] = self._editor(correction.time)
             yield from editors[correction.time].apply(index, correction)
         for editor in editors.values():
-            dropped = {i: why for i, why in dropped.items() if i not in editor.corrections} | editor.dropped(dropped)
+            dropped = {
+                i: why for i, why in dropped.items() if i not in editor.corrections
+            } | editor.dropped(dropped)
         last_ids = {**self.last_ids} | {time: editor.last_id for time, editor in editors.items()}
-        return replace(self, corrections=(*self.corrections, *corrections), dropped=dict(sorted(dropped.items())), last_ids=last_ids)
+        return replace(
+            self,
+            corrections=(*self.corrections, *corrections),
+            dropped=dict(sorted(dropped.items())),
+            last_ids=last_ids,
+        )
 
 
-def assemble(fitted: Fitted, solved: Sequence[Solved], corrections: Sequence[Correction]) -> Steps[Result]:
+def assemble(
+    fitted: Fitted, solved: Sequence[Solved], corrections: Sequence[Correction]
+) -> Steps[Result]:
     """Paint each frame's ids, and replay the corrections."""
     axes = fitted.image.label_axes
     labels, reports = np.empty(fitted.image.label_shape, np.int32), []
@@ -242,7 +302,9 @@ def _paint(frame: Solved, labels: Array) -> Steps[Report]:
     yield from in_threads("Labelling", look_up, boxes.slabs(nodes.shape))
     if solution.job.fitted.settings.grow:
         cores = boxes.grid(nodes.shape, (64, *[1024 if len(nodes) == 1 else 128] * 2))
-        blocks = yield from in_threads("Growing", lambda core: grown(solution.job, labels, "ZYX", core), cores)
+        blocks = yield from in_threads(
+            "Growing", lambda core: grown(solution.job, labels, "ZYX", core), cores
+        )
         for core, block in zip(cores, blocks, strict=True):
             labels[core] = block
     return report

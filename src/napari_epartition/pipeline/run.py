@@ -20,8 +20,6 @@ from .job import Job
 from .result import Result, Solved, assemble
 from .solution import Solution
 
-FRAMES_ASKED = 5  # of a movie, for its one choice of content and size
-
 
 def run(
     fitted: Fitted, guides: Guides, corrections: Sequence[Correction] = (), out: Path | None = None
@@ -41,7 +39,7 @@ def run(
 
     if choosing.is_open(fitted):
         votes = []
-        for time in boxes.spread(len(frames), FRAMES_ASKED):
+        for time in boxes.spread(len(frames), choosing.FRAMES_ASKED):
             votes += yield from choosing.canvass(fitted, *(yield from sample(time)))
         fitted = choosing.decide(fitted, votes)
 
@@ -58,7 +56,13 @@ def run(
         solved = []
         for time in range(len(frames)):
             steps = _solve(first if time == 0 else (yield from prepare(time))[0])
-            solved.append((yield from within(f"Frame {time + 1} of {len(frames)}", steps) if len(frames) > 1 else steps))
+            solved.append(
+                (
+                    yield from within(f"Frame {time + 1} of {len(frames)}", steps)
+                    if len(frames) > 1
+                    else steps
+                )
+            )
         return (yield from assemble(fitted, solved, corrections))
 
     from . import storing
@@ -82,13 +86,17 @@ def _solve(job: Job) -> Steps[Solved]:
 
 
 def _require(needed: float) -> None:
-    advice = "Give out= the name of an OME-Zarr store, and the labels are written there tile by tile."
+    advice = (
+        "Give out= the name of an OME-Zarr store, and the labels are written there tile by tile."
+    )
     require_memory(needed, "Keeping this image's labels in memory", advice)
 
 
 def _check(fitted: Fitted, guides: Guides, pixels: int, out: Path | None) -> None:
     if pixels > limits.MAX_PIXELS:
-        raise ValueError(f"The image has {pixels:,} pixels, and the limit is {limits.MAX_PIXELS:,}: crop it")
+        raise ValueError(
+            f"The image has {pixels:,} pixels, and the limit is {limits.MAX_PIXELS:,}: crop it"
+        )
     if fitted.settings.one_per_seed and not guides.seeds:
         raise ValueError("one_per_seed needs seeds")
     if out is None:

@@ -50,13 +50,19 @@ class Option(NamedTuple):
                 wanted = "text"
             case "channel":
                 picks = tuple(value) if isinstance(value, list | tuple | range) else (value,)
-                if picks and all(isinstance(p, str | Integral) and not isinstance(p, bool) for p in picks):
+                if picks and all(
+                    isinstance(p, str | Integral) and not isinstance(p, bool) for p in picks
+                ):
                     return tuple(p if isinstance(p, str) else int(p) for p in picks)
                 wanted = "a channel's number (from 0) or name, or a list of them"
             case _:
                 low, high = self.limits
                 whole = self.kind == "whole"
-                if isinstance(value, Integral if whole else Real) and not is_flag and low <= value <= high:  # type: ignore[operator]
+                if (
+                    isinstance(value, Integral if whole else Real)
+                    and not is_flag
+                    and low <= value <= high
+                ):  # type: ignore[operator]
                     return int(value) if whole else float(value)  # type: ignore[call-overload]
                 wanted = f"a {'whole ' * whole}number from {low:g} to {high:g}"
         raise ValueError(f"{name} must be {wanted}, not {value!r}")
@@ -103,18 +109,26 @@ class Settings:
         None, "text", "unit", "The unit of the pixel size and of every other length, such as µm."
     )
     min_size: float = option(
-        0.0, "length", "drop below", "Drop objects that are less wide than this (as a disc or ball)."
+        0.0,
+        "length",
+        "drop below",
+        "Drop objects that are less wide than this (as a disc or ball).",
     )
     max_size: float = option(
         0.0, "length", "drop above", "Drop objects that are wider than this. 0 keeps all."
     )
-    drop_edge: bool = option(False, "flag", "drop at edge", "Drop objects that the image's edge cuts off.")
+    drop_edge: bool = option(
+        False, "flag", "drop at edge", "Drop objects that the image's edge cuts off."
+    )
     grow: float = option(
         0.0, "length", "grow by",
         "Grow each object by this distance under the same id, as for the cytoplasm around a nucleus.",
     )  # fmt: skip
     one_per_seed: bool = option(
-        False, "flag", "one per seed", "With seeds: make exactly one region for each, with the seed's id."
+        False,
+        "flag",
+        "one per seed",
+        "With seeds: make exactly one region for each, with the seed's id.",
     )
     superpixels: bool = option(
         True, "flag", "use superpixels",
@@ -144,7 +158,9 @@ class Settings:
     def __post_init__(self) -> None:
         for item in fields(self):
             value = getattr(self, item.name)
-            automatic = item.default is None and (value is None or (isinstance(value, str) and value == AUTO))
+            automatic = item.default is None and (
+                value is None or (isinstance(value, str) and value == AUTO)
+            )
             checked = None if automatic else OPTIONS[item.name].checked(item.name, value)
             object.__setattr__(self, item.name, checked)
         if 0 < self.max_size < self.min_size:
@@ -158,7 +174,9 @@ class Settings:
         import tomli_w
 
         values = {name: getattr(self, name) for name in OPTIONS}
-        return tomli_w.dumps({"format": FORMAT} | {k: AUTO if v is None else v for k, v in values.items()})
+        return tomli_w.dumps(
+            {"format": FORMAT} | {k: AUTO if v is None else v for k, v in values.items()}
+        )
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a TOML file that ``settings=`` and ``--settings`` read."""
@@ -171,10 +189,14 @@ class Settings:
             values = tomllib.loads(Path(path).read_text("utf-8-sig"))
             version = values.pop("format", FORMAT)
             if version != FORMAT:
-                raise ValueError(f"it has format {version!r}, and this version reads format {FORMAT}")
+                raise ValueError(
+                    f"it has format {version!r}, and this version reads format {FORMAT}"
+                )
             return cls().changed(values)
         except UnicodeDecodeError as error:
-            raise ValueError(f"{path} is not UTF-8 text: save it again with that encoding") from error
+            raise ValueError(
+                f"{path} is not UTF-8 text: save it again with that encoding"
+            ) from error
         except (ValueError, RecursionError) as error:
             raise ValueError(f"Cannot use the settings in {path}: {error}") from error
 
@@ -187,7 +209,9 @@ def check_names(names: Iterable[str]) -> None:
     for name in names:
         if name not in OPTIONS:
             near = difflib.get_close_matches(name.lower(), OPTIONS, 1)
-            raise ValueError(f"{name!r} is not a setting" + "".join(f"; did you mean {n!r}?" for n in near))
+            raise ValueError(
+                f"{name!r} is not a setting" + "".join(f"; did you mean {n!r}?" for n in near)
+            )
 
 
 def parse(name: str, text: str) -> Any:
@@ -200,7 +224,10 @@ def parse(name: str, text: str) -> Any:
             case "spacing":
                 return tuple(float(word) for word in text.replace(",", " ").split())
             case "channel":
-                return tuple(int(word) if word.strip().isdecimal() else word.strip() for word in text.split(","))
+                return tuple(
+                    int(word) if word.strip().isdecimal() else word.strip()
+                    for word in text.split(",")
+                )
             case "whole":
                 return int(text)
             case "number" | "length":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,9 +20,20 @@ from .job import Job
 # 2-means finds two classes in any weights, even if every edge is a border, or none. Edges held
 # at the ends of the boundary map's range prevent that. These are their lengths, as shares of the
 # graph's own, and their weights.
-ANCHORS = {"objects": (0.3, 0.1, 0.3, 0.9), "tissue": (0.3, 0.1, 0.3, 0.9), "boundaries": (0.1, 0.1, 0.1, 0.9), "color": (0.1, 0.1, 0.1, 0.9)}
+ANCHORS = {
+    "objects": (0.3, 0.1, 0.3, 0.9),
+    "tissue": (0.3, 0.1, 0.3, 0.9),
+    "boundaries": (0.1, 0.1, 0.1, 0.9),
+    "color": (0.1, 0.1, 0.1, 0.9),
+}
 SPECK = {"objects": 0.3, "tissue": 0.3, "boundaries": 0.25, "color": 0.3}  # of the typical diameter
-BACKGROUND = {"objects": 0.5, "tissue": 0.2, "boundaries": 0, "color": 0}  # least share of foreground
+BACKGROUND = {
+    "objects": 0.5,
+    "tissue": 0.2,
+    "boundaries": 0,
+    "color": 0,
+}  # least share of foreground
+BINS = 40
 POOR = 0.45  # support
 
 
@@ -37,11 +48,17 @@ class Report:
     history : tuple of Iteration
     support : float
         From 0 to 1: how much stronger the borders are than the insides. NaN with no borders.
+    threshold : float
+        The weight above which an edge is cut, unless that would leave a contour open.
+    histogram : (2, 40) array
+        The length of the connect and of the cut edges, by weight from 0 to 1.
     """
 
     count: int
     history: tuple[Iteration, ...]
     support: float
+    threshold: float
+    histogram: Array = field(repr=False, compare=False)
 
     @property
     def is_poor(self) -> bool:
@@ -62,8 +79,15 @@ class Solution:
         connect_share, low, cut_share, high = ANCHORS[settings.content]
         held = graph.held_connect.plus(Moments.at(low, connect_share * total))
         graph = replace(graph, held_connect=held, held_cut=Moments.at(high, cut_share * total))
-        step, start = alternation.label_step(settings.solver, values, 4 if job.frame.ndim == 2 else 8)
-        return cls(job, replace(patch, graph=graph), step, (yield from alternation.alternate(graph, step, start)))
+        step, start = alternation.label_step(
+            settings.solver, values, 4 if job.frame.ndim == 2 else 8
+        )
+        return cls(
+            job,
+            replace(patch, graph=graph),
+            step,
+            (yield from alternation.alternate(graph, step, start)),
+        )
 
     @cached_property
     def level(self) -> float:
@@ -84,9 +108,13 @@ class Solution:
         """Each node's id: 0 on the background, and else from 1 with no gaps, or its seed's."""
         fitted, graph = self.job.fitted, self.patch.graph
         settings = fitted.settings
-        labels = yield from alternation.regrain(graph, self.step, self.partition, settings.granularity)
+        labels = yield from alternation.regrain(
+            graph, self.step, self.partition, settings.granularity
+        )
         if self.job.guides.seeds:
             labels = self._with_seeds(labels)
+        bins = (graph.weights * BINS).astype(int).clip(0, BINS - 1) + BINS * graph.is_cut(labels)
+        histogram = np.bincount(bins, graph.lengths, 2 * BINS).reshape(2, BINS)
         found = self.patch.contracted(labels)
         speck = self.volume(SPECK[settings.content] * self.job.size)
         while (groups := _absorbed(found, speck)) is not None:
@@ -97,7 +125,11 @@ class Solution:
         kept[0] = False
         support = _support(found.graph, kept)
         if settings.one_per_seed:
-            ids = territories(found.graph.only(kept[found.graph.edges].all(1)), seed_of, found.graph.weights[kept[found.graph.edges].all(1)])
+            ids = territories(
+                found.graph.only(kept[found.graph.edges].all(1)),
+                seed_of,
+                found.graph.weights[kept[found.graph.edges].all(1)],
+            )
         else:
             # The pieces of one seed share an id, even if they do not touch.
             first = np.arange(len(kept))
@@ -113,7 +145,9 @@ class Solution:
         if settings.drop_edge:
             kept &= on_edge == 0
         final = (names if settings.one_per_seed else np.cumsum(kept)) * kept
-        return final.astype(np.int32)[ids][labels], Report(int(kept.sum()), self.partition.history, support)
+        return final.astype(np.int32)[ids][labels], Report(
+            int(kept.sum()), self.partition.history, support, self.level, histogram
+        )
 
     def _with_seeds(self, labels: Array) -> Array:
         """Divide the regions that hold several seeds, and lift seeds out of the background."""
@@ -140,4 +174,6 @@ def _absorbed(found: Patch, speck: float) -> Array | None:
 
 def _support(graph: Graph, kept: Array) -> float:
     borders = graph.moments(kept[graph.edges].any(1))
-    return float(np.clip(borders.mean - graph.held_connect.mean, 0, 1)) if borders.length else math.nan
+    return (
+        float(np.clip(borders.mean - graph.held_connect.mean, 0, 1)) if borders.length else math.nan
+    )

@@ -35,9 +35,13 @@ def work_folder(out: Path) -> Path:
     return out.with_name(out.name + ".partial")
 
 
-def in_memory(image: Image, prepare: Prepare, sides: tuple[int, ...]) -> Steps[tuple[Array, list[Report]]]:
+def in_memory(
+    image: Image, prepare: Prepare, sides: tuple[int, ...]
+) -> Steps[tuple[Array, list[Report]]]:
     with tempfile.TemporaryDirectory(prefix="epartition-", ignore_cleanup_errors=True) as folder:
-        levels, reports = yield from on_disk(image, prepare, sides, Path(folder, "labels.ome.zarr"), pyramid=False)
+        levels, reports = yield from on_disk(
+            image, prepare, sides, Path(folder, "labels.ome.zarr"), pyramid=False
+        )
         yield Progress("Reading labels")
         return np.asarray(levels[0]), reports
 
@@ -92,7 +96,10 @@ class _Store:
     def create(cls, path: Path, image: Image, sides: tuple[int, ...]) -> _Store:
         most = CHUNK[2 if image.sizes["Z"] == 1 else 3]
         lengths = [image.sizes[axis] for axis in "ZYX"]
-        chunk = [most if side % most == 0 or side == n else side for side, n in zip(sides, lengths, strict=True)]
+        chunk = [
+            most if side % most == 0 or side == n else side
+            for side, n in zip(sides, lengths, strict=True)
+        ]
         return cls(ome_zarr.create_labels(path, image, chunk), ome_zarr.store_axes(image))
 
     def grow(self, job: Job, plain: Lazy, core: Box) -> Steps[None]:
@@ -104,4 +111,6 @@ class _Store:
         yield Progress("Writing the pyramid")
         fine, coarse = self.levels[level - 1 : level + 1]
         steps = [1 + (a != b) for a, b in zip(fine.shape, coarse.shape, strict=True)]
-        coarse[box] = fine[tuple(slice(p.start * k, p.stop * k, k) for p, k in zip(box, steps, strict=True))]
+        coarse[box] = fine[
+            tuple(slice(p.start * k, p.stop * k, k) for p, k in zip(box, steps, strict=True))
+        ]

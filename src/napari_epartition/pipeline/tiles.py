@@ -26,6 +26,7 @@ from ..runtime.arrays import Array, Box, Lazy
 from ..runtime.files import whole_file
 from ..runtime.progress import Progress, Steps
 from ..runtime.schedule import require_memory, scheduled
+from ..runtime.version import VERSION
 from ..solver import alternation, fast
 from ..solver.edges import Graph, Moments
 from .job import MARGIN, Job
@@ -44,7 +45,9 @@ class Tiling:
     level: float
 
     @classmethod
-    def of(cls, job: Job, windows: list[Window], sides: tuple[int, ...], folder: Path) -> Steps[Tiling]:
+    def of(
+        cls, job: Job, windows: list[Window], sides: tuple[int, ...], folder: Path
+    ) -> Steps[Tiling]:
         frame, level = job.frame, 0.0
         if len(boxes.grid(frame.shape, sides)) > 1:
             box = boxes.grown(busiest_point(windows[0]), SAMPLE[frame.ndim], frame.shape)
@@ -58,7 +61,9 @@ class Tiling:
         return boxes.grid(self.job.frame.shape, self.sides)
 
     def _path(self, core: Box) -> Path:
-        return self.folder / ("_".join(map(str, (self.job.frame.time, *boxes.corner(core)))) + ".npz")
+        return self.folder / (
+            "_".join(map(str, (self.job.frame.time, *boxes.corner(core)))) + ".npz"
+        )
 
     def segment(self, labels: Lazy, axes: str) -> Steps[Report]:
         """Write this frame's ids into ``labels``, whose chunks must not straddle tiles."""
@@ -67,18 +72,29 @@ class Tiling:
         memory = tile_memory(self.job, context(self.job, middle), self.sides)
         require_memory(memory, "One tile", "Give a smaller tile.")
         edges = yield from scheduled("Segmenting tiles", self._reduce, cores, memory)
-        require_memory(BYTES_PER_EDGE * sum(edges), "Joining the tiles", "Give a larger tile, or crop the image.")
+        require_memory(
+            BYTES_PER_EDGE * sum(edges),
+            "Joining the tiles",
+            "Give a larger tile, or crop the image.",
+        )
         patches = []
         for done, core in enumerate(cores):
             yield Progress("Joining the tiles", done, len(cores))
             with np.load(self._path(core)) as saved:
-                graph = Graph(saved["sums"].shape[1], saved["edges"], *saved["borders"], Moments(*saved["held"]))
+                graph = Graph(
+                    saved["sums"].shape[1],
+                    saved["edges"],
+                    *saved["borders"],
+                    Moments(*saved["held"]),
+                )
                 patches.append(Patch(graph, saved["sums"]))
         patch, places = yield from seams.stitch(patches, self._seams())
         del patches
         ids, report = yield from (yield from Solution.of(self.job, patch)).ids()
         painter = _Painter(labels, axes, self.job.frame.time)
-        tasks = [(self._path(core), core, ids[nodes]) for core, nodes in zip(cores, places, strict=True)]
+        tasks = [
+            (self._path(core), core, ids[nodes]) for core, nodes in zip(cores, places, strict=True)
+        ]
         yield from scheduled("Writing labels", painter, tasks, memory)
         return report
 
@@ -115,12 +131,21 @@ class Tiling:
 
     def _key(self, job: Job, core: Box) -> str:
         """Changes with anything that the tile's file depends on."""
-        from importlib.metadata import version
-
         frame, box = job.frame, context(job, core)
-        about = (version("napari-epartition"), job.fitted.settings, replace(job.cue, frame=None), core, frame.shape, self.level)  # type: ignore[arg-type]
+        about = (
+            VERSION,
+            job.fitted.settings,
+            replace(job.cue, frame=None),
+            core,
+            frame.shape,
+            self.level,
+        )  # type: ignore[arg-type]
         digest = hashlib.sha256(repr(about).encode())
-        guides = (guide.read(frame.time, box) for guide in (job.guides.mask, job.guides.superpixels) if guide)
+        guides = (
+            guide.read(frame.time, box)
+            for guide in (job.guides.mask, job.guides.superpixels)
+            if guide
+        )
         for array in (frame.raw(box), *guides):
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
@@ -135,14 +160,24 @@ class Tiling:
 
         for first, core in enumerate(cores):
             for axis in range(3):
-                corner = tuple(part.stop if a == axis else part.start for a, part in enumerate(core))
+                corner = tuple(
+                    part.stop if a == axis else part.start for a, part in enumerate(core)
+                )
                 if (second := number.get(corner)) is not None:
-                    yield first, second, face(first, axis, -1), face(second, axis, 0), float(areas[axis])
+                    yield (
+                        first,
+                        second,
+                        face(first, axis, -1),
+                        face(second, axis, 0),
+                        float(areas[axis]),
+                    )
 
 
 def context(job: Job, core: Box) -> Box:
     """The pixels that a box's graph depends on."""
-    reach = MARGIN * job.size + math.ceil(job.size / network.DIAMETER * (network.HALO + 2 * network.STRIDE))
+    reach = MARGIN * job.size + math.ceil(
+        job.size / network.DIAMETER * (network.HALO + 2 * network.STRIDE)
+    )
     return boxes.grown(core, job.frame.reach(reach), job.frame.shape)
 
 
@@ -156,6 +191,8 @@ class _Painter:
         path, core, ids = task
         yield Progress("Writing labels")
         with np.load(path) as saved:
-            nodes = np.frombuffer(zstd_decode(saved["nodes"]), np.int32).reshape(boxes.shape_of(core))
+            nodes = np.frombuffer(zstd_decode(saved["nodes"]), np.int32).reshape(
+                boxes.shape_of(core)
+            )
             block = ids[saved["groups"]][nodes]
         self.labels[place(self.axes, self.time, core)] = in_axes(block, self.axes)

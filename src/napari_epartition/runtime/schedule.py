@@ -22,10 +22,14 @@ def require_memory(needed: float, what: str, advice: str) -> None:
     """Refuse work that would not fit, before it starts."""
     free = psutil.virtual_memory().available
     if needed > free:
-        raise MemoryError(f"{what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {advice}")
+        raise MemoryError(
+            f"{what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {advice}"
+        )
 
 
-def scheduled(stage: str, work: Callable[[T], Steps[R]], items: Sequence[T], memory: float = 1) -> Steps[list[R]]:
+def scheduled(
+    stage: str, work: Callable[[T], Steps[R]], items: Sequence[T], memory: float = 1
+) -> Steps[list[R]]:
     """``work`` on each item, in order. One task takes about ``memory`` bytes."""
     if "distributed" in sys.modules:
         try:
@@ -34,10 +38,13 @@ def scheduled(stage: str, work: Callable[[T], Steps[R]], items: Sequence[T], mem
             pass
         else:
             return _on_cluster(client, stage, work, items)
-    return _in_threads(stage, work, items, memory)
+    return locally(stage, work, items, memory)
 
 
-def _in_threads(stage: str, work: Callable[[T], Steps[R]], items: Sequence[T], memory: float) -> Steps[list[R]]:
+def locally(
+    stage: str, work: Callable[[T], Steps[R]], items: Sequence[T], memory: float
+) -> Steps[list[R]]:
+    """In as many threads as there are cores, and memory for."""
     import dask.threaded
 
     stop, done = threading.Event(), list[int]()
@@ -65,7 +72,9 @@ def _run(work: Callable[[T], Steps[R]], item: T) -> R:
         return finish(work(item))
 
 
-def _on_cluster(client: Any, stage: str, work: Callable[[T], Steps[R]], items: Sequence[T]) -> Steps[list[R]]:
+def _on_cluster(
+    client: Any, stage: str, work: Callable[[T], Steps[R]], items: Sequence[T]
+) -> Steps[list[R]]:
     from distributed import wait as wait_for
 
     shared = client.submit(lambda: work, pure=False)  # sent once, and again if its worker dies

@@ -57,7 +57,9 @@ def two_means(graph: Graph) -> tuple[float, float] | None:
         return None
     low, span = graph.weights.min(), np.ptp(graph.weights)
     bins = ((graph.weights - low) / (span or 1.0) * (BINS - 1)).astype(np.intp) + 1
-    sums = np.cumsum([np.bincount(bins, x, BINS + 1) for x in (graph.lengths, graph.lengths * graph.weights)], 1)
+    sums = np.cumsum(
+        [np.bincount(bins, x, BINS + 1) for x in (graph.lengths, graph.lengths * graph.weights)], 1
+    )
     below = sums + np.array(graph.held_connect[:2])[:, None]
     above = sums[:, -1:] - sums + np.array(graph.held_cut[:2])[:, None]
     both = (below[0] > 0) & (above[0] > 0)
@@ -111,7 +113,9 @@ def alternate(graph: Graph, step: LabelStep, state: Array | None) -> Steps[Parti
     return Partition(labels, tuple(history), 1 - history[-1].energy / (whole.scatter or 1), state)
 
 
-def regrain(graph: Graph, step: LabelStep, partition: Partition, granularity: float) -> Steps[Array]:
+def regrain(
+    graph: Graph, step: LabelStep, partition: Partition, granularity: float
+) -> Steps[Array]:
     """The regions after one more label step, with the means fixed and the threshold moved."""
     _, connect, cut, _ = partition.history[-1]
     if granularity == 0 or connect == cut:

@@ -92,14 +92,23 @@ def partition(
         among_twins = graph.moments(np.True_).scatter - merged.moments(np.True_).scatter
     found = finish(alternate(merged, *label_step(solver, values, n_labels, thorough=thorough)))
     history = tuple(
-        Iteration(float((energy + among_twins) * span**2), float(low + span * connect), float(low + span * cut), k)
+        Iteration(
+            float((energy + among_twins) * span**2),
+            float(low + span * connect),
+            float(low + span * cut),
+            k,
+        )
         for energy, connect, cut, k in found.history
     )
     return replace(found, history=history)
 
 
 def multicut(
-    edges: Any, costs: ArrayLike | None = None, *, thorough: bool = False, n_nodes: int | None = None
+    edges: Any,
+    costs: ArrayLike | None = None,
+    *,
+    thorough: bool = False,
+    n_nodes: int | None = None,
 ) -> Array:
     """Label the nodes so that the summed cost of the cut edges is low.
 
@@ -129,7 +138,9 @@ def multicut(
     return finish(fast.solve(n, graph.edges, graph.weights, thorough=thorough))
 
 
-def _edge_list(edges: Any, numbers: ArrayLike | None, name: str, n_nodes: int | None) -> tuple[int, Array, Array]:
+def _edge_list(
+    edges: Any, numbers: ArrayLike | None, name: str, n_nodes: int | None
+) -> tuple[int, Array, Array]:
     if sparse.issparse(edges):
         if numbers is not None:
             raise ValueError(f"a sparse matrix holds the {name} itself: leave {name} out")
@@ -137,7 +148,9 @@ def _edge_list(edges: Any, numbers: ArrayLike | None, name: str, n_nodes: int | 
             raise ValueError(f"a sparse matrix of edges must be square, not of shape {edges.shape}")
         table = edges.tocsr().tocoo()
         stored = _per_edge(table.data, name, table.nnz)
-        graph = merge_parallel(edges.shape[0], np.column_stack(table.coords), stored, np.ones(table.nnz))
+        graph = merge_parallel(
+            edges.shape[0], np.column_stack(table.coords), stored, np.ones(table.nnz)
+        )
         edges, numbers, n_nodes = graph.edges, graph.weights, n_nodes or graph.n_nodes
     if numbers is None:
         raise ValueError(f"{name} are missing: give one for each edge")
@@ -153,9 +166,13 @@ def _edge_list(edges: Any, numbers: ArrayLike | None, name: str, n_nodes: int | 
         raise ValueError(f"n_nodes must be a whole number, at least 0, not {n_nodes!r}")
     n = highest + 1 if n_nodes is None else int(n_nodes)
     if lowest < 0 or highest >= n:
-        raise ValueError(f"edges hold node ids from {lowest} to {highest}, outside the range 0 to {n - 1}")
+        raise ValueError(
+            f"edges hold node ids from {lowest} to {highest}, outside the range 0 to {n - 1}"
+        )
     if n > MAX_NODES:
-        raise ValueError(f"{n:,} nodes are more than the limit of {MAX_NODES:,}: number them from 0")
+        raise ValueError(
+            f"{n:,} nodes are more than the limit of {MAX_NODES:,}: number them from 0"
+        )
     return n, np.ascontiguousarray(pairs, np.int32), _per_edge(numbers, name, len(pairs))
 
 

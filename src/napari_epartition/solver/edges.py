@@ -64,13 +64,17 @@ class Graph:
 
     def only(self, chosen: Array) -> Graph:
         edges = self.edges.compress(chosen, axis=0)
-        return replace(self, edges=edges, weights=self.weights[chosen], lengths=self.lengths[chosen])
+        return replace(
+            self, edges=edges, weights=self.weights[chosen], lengths=self.lengths[chosen]
+        )
 
     def contracted(self, labels: Array) -> Graph:
         """The graph of the labels. The edges inside them are held in the connect class."""
         cut = self.is_cut(labels)
         between = self.only(cut)
-        merged = merge_parallel(count(labels), labels[between.edges], between.weights, between.lengths)
+        merged = merge_parallel(
+            count(labels), labels[between.edges], between.weights, between.lengths
+        )
         inside = self.held_connect.plus(self.moments(~cut))
         return replace(merged, held_connect=inside, held_cut=self.held_cut)
 
@@ -84,7 +88,11 @@ def merge_parallel(n_nodes: int, edges: Array, weights: Array, lengths: Array) -
     """Make one edge of those between the same nodes: lengths add, and weights average."""
     ends = np.minimum(*edges.T), np.maximum(*edges.T)
     # Complex entries let one pass sum both the lengths and the weighted lengths.
-    table = sparse.coo_array((lengths + 1j * (lengths * weights), ends), (n_nodes, n_nodes)).tocsr().tocoo()
+    table = (
+        sparse.coo_array((lengths + 1j * (lengths * weights), ends), (n_nodes, n_nodes))
+        .tocsr()
+        .tocoo()
+    )
     merged = np.column_stack([table.row, table.col]).astype(np.int32, copy=False)
     return Graph(n_nodes, merged, table.data.imag / table.data.real, table.data.real.copy())
 

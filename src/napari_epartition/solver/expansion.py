@@ -39,7 +39,9 @@ def expand(edges: Array, costs: Array, labels: Array, alpha: int) -> Array:
     problem = QPBODouble(len(labels), len(edges))
     problem.add_node(len(labels))
     # 0 means "keep", because improve() starts from all zeros and set_label() does not work.
-    for u, v, neither, only_v, only_u in zip(*edges[moving].T.tolist(), *terms[:, moving].tolist(), strict=True):
+    for u, v, neither, only_v, only_u in zip(
+        *edges[moving].T.tolist(), *terms[:, moving].tolist(), strict=True
+    ):
         problem.add_pairwise_term(u, v, neither, only_v, only_u, 0.0)
     with _seeded:  # improve() draws its order of nodes from C's rand()
         ctypes.PyDLL("ucrtbase" if sys.platform == "win32" else None).srand(1)
@@ -48,7 +50,9 @@ def expand(edges: Array, costs: Array, labels: Array, alpha: int) -> Array:
     return np.where(takes, alpha, labels).astype(np.int32)
 
 
-def solve(n_labels: int, n_nodes: int, edges: Array, costs: Array, start: Array | None) -> Steps[Array]:
+def solve(
+    n_labels: int, n_nodes: int, edges: Array, costs: Array, start: Array | None
+) -> Steps[Array]:
     """Expand each label in turn, until none lowers the cost of the cut."""
     if len(edges) > MAX_EDGES:
         raise ValueError(

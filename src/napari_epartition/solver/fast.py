@@ -35,7 +35,10 @@ def solve(
     n = int(np.count_nonzero(nodes))
     if n == 0:
         return labels
-    part, part_costs = (np.cumsum(nodes, dtype=np.int32) - 1)[edges.compress(chosen, axis=0)], costs[chosen]
+    part, part_costs = (
+        (np.cumsum(nodes, dtype=np.int32) - 1)[edges.compress(chosen, axis=0)],
+        costs[chosen],
+    )
     graph = Adjacency(*moves.adjacency(n, part, part_costs))
     rng = np.random.default_rng(0)
     found = (yield from _contract_greedily(graph)) if start is None else regions(part, start[nodes])
@@ -68,7 +71,9 @@ def _contract_greedily(graph: Adjacency) -> Steps[Array]:
         keen = np.flatnonzero(best)
         if len(keen) == 0:
             return labels
-        order = keen[np.argsort(-best[keen].astype(np.float32), kind="stable")][: 1 + int(CONTRACTED_SHARE * len(keen))]
+        order = keen[np.argsort(-best[keen].astype(np.float32), kind="stable")][
+            : 1 + int(CONTRACTED_SHARE * len(keen))
+        ]
         groups = _pair_up(graph, np.zeros(len(best), np.int32), order, best[order[-1]] / 2)
         if count(groups) == len(groups):
             return labels
@@ -104,13 +109,17 @@ def _search(
     for _ in range(int(np.clip(SEARCH_EDGES // len(edges), *SEARCH_ROUNDS))):
         shaken = labels.copy()
         nodes = np.flatnonzero(rng.random(n) < rng.uniform(0.05, 0.6))
-        shaken[nodes] = labels[graph.neighbour[rng.integers(graph.start[nodes], graph.start[nodes + 1])]]
+        shaken[nodes] = labels[
+            graph.neighbour[rng.integers(graph.start[nodes], graph.start[nodes + 1])]
+        ]
         trial = yield from _improve(graph, shaken, rng)
         joined = trial[first] == trial[second]
         # The two labellings differ in independent zones, so each zone takes its better one.
         zones = components(n, edges, together | joined)
         changed = np.flatnonzero(together != joined)
-        gains = np.bincount(zones[first[changed]], np.where(joined[changed], 1, -1) * costs[changed], n)
+        gains = np.bincount(
+            zones[first[changed]], np.where(joined[changed], 1, -1) * costs[changed], n
+        )
         together = np.where(gains[zones[first]] >= 0, joined, together)
         labels = components(n, edges, together)
     return labels

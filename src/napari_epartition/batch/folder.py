@@ -1,0 +1,173 @@
+"""A run over many files, into one folder. Running it again resumes it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ..corrections.store import read_corrections
+from ..measurements.csv_file import as_text, join_files, write_rows
+from ..pipeline import limits
+from ..pipeline.settings import Settings
+from ..runtime.progress import Steps, within
+from ..runtime.schedule import locally
+from .inputs import find_inputs, folded, output_names
+from .ledger import REGIONS, Ledger
+from .one_file import COLUMNS, Row, Source, Worker
+from .page import page
+from .shared import settle
+
+SIDE_BY_SIDE = 2**22  # pixels: smaller files get a core each, and larger ones all cores in turn
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    inputs: Sequence[str | Path]
+    out: Path
+    settings: Settings = field(default_factory=Settings)
+    changes: Mapping[str, Any] = field(default_factory=dict)  # these overrule settings and files
+    corrections: Sequence[Path] = ()
+    per_file: bool = False
+    neighbours: bool = False
+    overwrite: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rows: list[Row]  # of images.csv, for this run's inputs
+    notes: list[str]
+    errors: list[str]
+
+    def summary(self) -> str:
+        done = [row for row in self.rows if "error" not in row]
+        text = f"{sum(row['count'] for row in done):,} regions in {len({row['name'] for row in done})} images"
+        return text + f"; {len(self.rows) - len(done)} failed" * (len(done) < len(self.rows))
+
+
+def run_batch(batch: Batch) -> Steps[Outcome]:
+    paths = find_inputs(batch.inputs)
+    if not paths:
+        raise ValueError(f"No images were found in {', '.join(map(str, batch.inputs))}")
+    request = repr(
+        (batch.settings.to_toml(), batch.settings.changed(batch.changes).to_toml(), batch.per_file)
+    )
+    ledger = Ledger(batch.out)
+    ledger.hidden.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(ledger.hidden / "lock", blocking=False, thread_local=False):
+            settings = yield from _shared_settings(batch, ledger, paths, request)
+            return (yield from _segment_all(batch, ledger, paths, settings))
+    except Timeout as error:
+        raise RuntimeError(f"Another run is writing to {batch.out}") from error
+
+
+def _shared_settings(
+    batch: Batch, ledger: Ledger, paths: list[Path], request: str
+) -> Steps[Settings]:
+    path = batch.out / "settings.toml"
+    advice = "Choose another folder, or give --overwrite"
+    if not batch.overwrite and (foreign := ledger.foreign_summaries()):
+        raise FileExistsError(
+            f"{batch.out / foreign[0]} exists, and is not as a run left it. {advice}"
+        )
+    earlier = (
+        Settings.load(path) if path.exists() and not batch.overwrite and ledger.records() else None
+    )
+    if earlier and ledger.run().get("request") == request:
+        return earlier
+    settings = yield from settle(paths, batch.settings, batch.changes, per_file=batch.per_file)
+    if earlier and earlier != settings:
+        raise FileExistsError(
+            f"{batch.out} holds results that were made with other settings. {advice}"
+        )
+    ledger.note_run(request=request)
+    _publish(ledger, path.name, lambda part: part.write_text(settings.to_toml(), "utf-8"))
+    return settings
+
+
+def _segment_all(
+    batch: Batch, ledger: Ledger, paths: list[Path], settings: Settings
+) -> Steps[Outcome]:
+    taken = {Path(record["source"]): record["file_name"] for record in ledger.records()}
+    # A name is free again for a new input if its old one is gone, or may be overwritten.
+    taken = {
+        path: name
+        for path, name in taken.items()
+        if path in paths or (path.exists() and not batch.overwrite)
+    }
+    names = output_names(paths, taken)
+    root = os.path.commonprefix([path.parent.parts for path in (*paths, *taken)])
+    sources = [
+        Source(p, Path(*p.parts[len(root) :]).as_posix(), name)
+        for p, name in zip(paths, names, strict=True)
+    ]
+    loaded = [read_corrections(path) for path in batch.corrections]
+    if len(dict(loaded)) < len(loaded):
+        raise ValueError("Two files of corrections belong to the same image: give one of them")
+    worker = Worker(
+        ledger,
+        settings,
+        dict(loaded),
+        frozenset(map(folded, names)),
+        batch.neighbours,
+        batch.overwrite,
+        set(),
+    )
+
+    found: list[list[Row] | None] = [None] * len(sources)
+    if len(sources) > 1:
+        memory = 2 * limits.BYTES_PER_PIXEL * SIDE_BY_SIDE
+        found = yield from locally(
+            "Segmenting files", lambda source: worker(source, SIDE_BY_SIDE), sources, memory
+        )
+    rows = []
+    for source, done in zip(sources, found, strict=True):
+        rows += done or (yield from within(source.shown, worker(source))) or []
+
+    errors = [f"{row['image']}: {row['error']}" for row in rows if "error" in row]
+    for path, (mark, _) in zip(batch.corrections, loaded, strict=True):
+        errors += [f"{path}: these corrections were made on none of the images"] * (
+            mark not in worker.corrected
+        )
+    notes = list(
+        dict.fromkeys(f"{row['image']}: {row['warnings']}" for row in rows if row.get("warnings"))
+    )
+    return Outcome(rows, notes + _summarise(ledger, settings, rows), errors)
+
+
+def _summarise(ledger: Ledger, settings: Settings, rows: list[Row]) -> list[str]:
+    """Write the run's tables, with what earlier runs of the same settings left in the folder."""
+    own, toml = {row["name"] for row in rows}, settings.to_toml()
+    records = (r for r in ledger.records() if r["settings"] == toml and r["name"] not in own)
+    earlier = [
+        row
+        for r in records
+        if ledger.output(r["name"], REGIONS).exists()
+        for row in r.get("rows", ())
+    ]
+    rows = sorted(earlier + rows, key=lambda row: row["name"])
+    parts = list(
+        dict.fromkeys(ledger.output(row["name"], REGIONS) for row in rows if "error" not in row)
+    )
+    _publish(ledger, "regions.csv", lambda part: join_files(part, parts))
+    cells = ([as_text(row.get(column)) for column in COLUMNS] for row in rows)
+    _publish(ledger, "images.csv", lambda part: write_rows(part, COLUMNS, cells))
+    _publish(
+        ledger, "index.html", lambda part: part.write_text(page(rows), "utf-8", "backslashreplace")
+    )
+    used = sorted({row["unit"] for row in rows if "unit" in row})
+    return [f"The images have different units ({', '.join(used)}): each has its own columns."] * (
+        len(used) > 1
+    )
+
+
+def _publish(ledger: Ledger, name: str, write: Callable[[Path], object]) -> None:
+    part = ledger.hidden / name
+    write(part)
+    ledger.note_summary(name, part)
+    part.replace(ledger.out / name)

@@ -1,0 +1,77 @@
+"""What an output folder holds, and from what it was made: kept in a hidden folder inside it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..runtime.files import whole_file
+
+HIDDEN = ".epartition"
+TIFF, ZARR, REGIONS, NEIGHBOURS, OVERLAY = SUFFIXES = (
+    "_labels.tif", "_labels.ome.zarr", "_regions.csv", "_neighbours.csv", "_overlay.jpg",
+)  # fmt: skip
+SUMMARIES = ("settings.toml", "regions.csv", "images.csv", "index.html")
+
+
+def is_output(path: Path) -> bool:
+    names = (path.name.removesuffix(suffix) for suffix in SUFFIXES if path.name.endswith(suffix))
+    return any(Ledger(path.parent).record_path(name).exists() for name in names)
+
+
+def stamp(path: Path) -> str:
+    """Changes when a file, or any file in a store, does."""
+    files = [p.stat() for p in path.rglob("*") if p.is_file()] if path.is_dir() else [path.stat()]
+    return f"{sum(file.st_size for file in files)} {max((file.st_mtime_ns for file in files), default=0)}"
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class Ledger:
+    out: Path
+
+    @property
+    def hidden(self) -> Path:
+        return self.out / HIDDEN
+
+    def output(self, name: str, suffix: str) -> Path:
+        return self.out / f"{name}{suffix}"
+
+    def record_path(self, name: str) -> Path:
+        return self.hidden / f"{name}.image.json"
+
+    def read(self, path: Path) -> dict[str, Any]:
+        return json.loads(path.read_bytes()) if path.exists() else {}
+
+    def write(self, path: Path, entry: dict[str, Any]) -> None:
+        with whole_file(path) as part:
+            part.write_text(json.dumps(entry), "utf-8")
+
+    def records(self) -> list[dict[str, Any]]:
+        return [self.read(path) for path in sorted(self.hidden.glob("*.image.json"))]
+
+    def run(self) -> dict[str, Any]:
+        return self.read(self.hidden / "run.json")
+
+    def note_run(self, **entries: Any) -> None:
+        self.write(self.hidden / "run.json", self.run() | entries)
+
+    def note_summary(self, name: str, written: Path) -> None:
+        """Before a summary is moved into place: either version of it is then known as ours."""
+        self.note_run(**{name: [*self.run().get(name, [])[-1:], digest(written)]})
+
+    def foreign_summaries(self) -> list[str]:
+        """Those that no run wrote, or that were changed since."""
+        run = self.run()
+        return [
+            n
+            for n in SUMMARIES
+            if (self.out / n).exists() and digest(self.out / n) not in run.get(n, ())
+        ]

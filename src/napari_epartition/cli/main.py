@@ -1,0 +1,135 @@
+"""The ``epartition`` command. It imports little until there is work to do."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..pipeline.settings import OPTIONS, Settings, parse
+
+NEEDS_A_LAYER = ("one_per_seed",)
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="epartition", description="Segment cells and nuclei with no settings."
+    )
+    top.add_argument("--version", action="store_true", help="Show the version.")
+    commands = top.add_subparsers(dest="command")
+    segment = commands.add_parser("segment", help="Segment files, and write labels and tables.")
+    add = segment.add_argument
+    add(
+        "inputs",
+        nargs="+",
+        metavar="INPUT",
+        help="Image files, folders, or patterns such as 'plate/**/*.tif'.",
+    )
+    add("--out", type=Path, required=True, metavar="DIR", help="The folder for the results.")
+    add(
+        "--settings",
+        type=Path,
+        metavar="FILE",
+        help="Settings saved by the widget or by an earlier run.",
+    )
+    add(
+        "--corrections",
+        type=Path,
+        nargs="+",
+        default=(),
+        metavar="FILE",
+        help="Each is replayed on its own image.",
+    )
+    add(
+        "--per-file",
+        action="store_true",
+        help="Choose content and size for each file, not once for the run.",
+    )
+    add(
+        "--neighbours",
+        action="store_true",
+        help="Also write each image's table of neighbouring pairs.",
+    )
+    add("--overwrite", action="store_true", help="Replace the results that are in the folder.")
+    add(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="A dask.distributed scheduler to run the tiles of large images.",
+    )
+    group = segment.add_argument_group(
+        "settings", "These overrule the settings file and the images' metadata."
+    )
+    for name, option in OPTIONS.items():
+        how: dict[str, Any] = {
+            "choices": option.choices or None,
+            "nargs": "+" if option.kind == "spacing" else None,
+        }
+        if name not in NEEDS_A_LAYER:
+            how = {"action": argparse.BooleanOptionalAction} if option.kind == "flag" else how
+            group.add_argument(f"--{name.replace('_', '-')}", help=option.help, **how)
+    demo = commands.add_parser(
+        "demo", help="Open napari on a sample; with no display, segment it to files."
+    )
+    demo.add_argument(
+        "--out", type=Path, default=Path("demo"), metavar="DIR", help="The folder for those files."
+    )
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Returns 0 if all went well, 1 if some files failed, and 2 if the run could not be made."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    top = parser()
+    args = top.parse_args(argv)
+    if args.version:
+        from ..runtime.version import VERSION
+
+        print(VERSION)
+        return 0
+    if args.command is None:
+        top.error("give a command: segment or demo")
+    try:
+        if args.command == "demo":
+            from .demo import demo
+
+            return demo(args.out)
+        return _segment(args)
+    except KeyboardInterrupt:
+        print("Stopped. The same command resumes the run.", file=sys.stderr)
+        return 130
+    except (ValueError, OSError, RuntimeError, ImportError, MemoryError) as error:
+        print(f"epartition: {error}", file=sys.stderr)
+        return 2
+
+
+def _segment(args: argparse.Namespace) -> int:
+    changes = {}
+    for name in OPTIONS:
+        if (value := getattr(args, name, None)) is not None:
+            text = " ".join(value) if isinstance(value, list) else value
+            changes[name] = text if isinstance(text, bool) else parse(name, text)
+    settings = Settings.load(args.settings) if args.settings else Settings()
+    settings.changed(changes)
+
+    from ..batch.folder import Batch
+    from .progress_bar import run_and_report
+
+    names = ("inputs", "out", "corrections", "per_file", "neighbours", "overwrite")
+    batch = Batch(
+        settings=settings, changes=changes, **{name: getattr(args, name) for name in names}
+    )
+    if args.scheduler is None:
+        return run_and_report(batch)
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ImportError(
+            "--scheduler needs the 'cluster' extra: pip install \"napari-epartition[cluster]\""
+        ) from error
+    with Client(args.scheduler):
+        return run_and_report(batch)

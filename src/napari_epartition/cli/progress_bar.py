@@ -1,0 +1,31 @@
+"""Run a batch in the terminal."""
+
+from __future__ import annotations
+
+import sys
+
+from tqdm import tqdm
+
+from ..batch.folder import Batch, run_batch
+from ..runtime.progress import Progress, finish
+
+
+def run_and_report(batch: Batch) -> int:
+    """Returns the exit status."""
+    pause = 0.1 if sys.stderr.isatty() else 5  # seconds between lines of a log
+    layout = "{desc} {percentage:3.0f}%|{bar:20}| {elapsed}"
+    with tqdm(
+        desc="Starting", total=1, bar_format=layout, mininterval=pause, miniters=0, leave=False
+    ) as bar:
+
+        def show(event: Progress) -> None:
+            bar.set_description_str(event.stage, refresh=False)
+            bar.n, bar.total = event.done, event.total or 1
+            bar.update(0)
+
+        outcome = finish(run_batch(batch), show)
+    for kind, lines in (("warning", outcome.notes), ("failed", outcome.errors)):
+        for line in lines:
+            print(f"{kind}: {line}", file=sys.stderr)
+    print(f"{outcome.summary()}. Look through them in {batch.out / 'index.html'}")
+    return int(bool(outcome.errors))

@@ -1,0 +1,40 @@
+name: napari-epartition
+display_name: Edge Partition
+categories: [Segmentation, Measurement]
+contributions:
+  commands:
+    - id: napari-epartition.segment
+      title: Segment cells or nuclei
+      python_name: napari_epartition.widget.segment:Segment
+    - id: napari-epartition.read
+      title: Open with axes and pixel size
+      python_name: napari_epartition.widget.reader:get_reader
+    - id: napari-epartition.nuclei
+      title: Generated nuclei
+      python_name: napari_epartition.widget.reader:nuclei_sample
+    - id: napari-epartition.epithelium
+      title: Generated epithelium
+      python_name: napari_epartition.widget.reader:epithelium_sample
+    - id: napari-epartition.volume
+      title: Generated volume of nuclei
+      python_name: napari_epartition.widget.reader:volume_sample
+  widgets:
+    - command: napari-epartition.segment
+      display_name: Segment
+  menus:
+    napari/layers/segment:
+      - command: napari-epartition.segment
+  readers:
+    - command: napari-epartition.read
+      accepts_directories: true
+      filename_patterns: ["*.tif", "*.tiff", "*.btf", "*.lsm", "*.zarr", "*.czi", "*.nd2", "*.lif"]
+  sample_data:
+    - command: napari-epartition.nuclei
+      key: nuclei
+      display_name: Nuclei
+    - command: napari-epartition.epithelium
+      key: epithelium
+      display_name: Epithelium
+    - command: napari-epartition.volume
+      key: volume
+      display_name: Nuclei (3D)
