@@ -47,7 +47,9 @@ def install_system(packages: list[str]) -> None:
         return
     query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\n"]
     lines = subprocess.run(query, capture_output=True, text=True, check=True).stdout.splitlines()
-    present = {word.strip(",") for line in lines if line.startswith("installed") for word in line.split()}
+    present = {
+        word.strip(",") for line in lines if line.startswith("installed") for word in line.split()
+    }
     if missing := [package for package in packages if package not in present]:
         apt = ["sudo"] * (os.geteuid() != 0) + ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
         call(*apt, "update", "-qq")

@@ -12,7 +12,7 @@ import numpy as np
 from skimage.io import imread
 
 from . import objects, tissue
-from .camera import photograph, present, resize
+from .camera import photograph, present, resize, smudged
 from .scene import Scene, typical_size
 from .textures import Dice, Plane, blur
 from .textures import step as soft_step
@@ -31,7 +31,7 @@ PAINTERS = {
     tissue.electron: 0.17,
     tissue.grains: 0.11,
 }
-REAL_SHARE = 0.17
+REAL_SHARE = 0.2
 HELD_OUT = 4  # every fourth real image, from the first, is kept for scoring
 REMEMBERED = 1500  # scenes; each is photographed anew about ten times before it is forgotten
 
@@ -115,8 +115,11 @@ class Stream:
             y, x = dice.rng.integers(len(maps) - side + 1, size=2)
             both = cv2.resize(both[y : y + side, x : x + side], (CROP, CROP))
         size = scene.size * CROP / side
-        image = photograph(dice, both[..., :-6], size, 0.1 if scene.faint else 0.33)
-        return _example(dice, scene, image, both[..., -6:], size)
+        image, maps = both[..., :-6], both[..., -6:]
+        if scene.tissue is None and dice.chance(0.7 if scene.faint or size < 8 else 0.4):
+            image = smudged(dice, image, maps[..., 1] > 0.3)
+        image = photograph(dice, image, size, 0.1 if scene.faint else 0.33)
+        return _example(dice, scene, image, maps, size)
 
     def _real(self, dice: Dice) -> Example:
         shares = np.sqrt([len(scenes) for scenes in self.real])

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from .textures import Dice, Plane, blur
+from .textures import Dice, Plane, blur, step
 
 
 def resize(image: Plane, shape: tuple[int, ...]) -> Plane:
@@ -17,8 +18,27 @@ def resize(image: Plane, shape: tuple[int, ...]) -> Plane:
     )
 
 
+def smudged(dice: Dice, image: Plane, objects: NDArray[np.bool_]) -> Plane:
+    """With stains, bubbles and dust out of focus: as large as objects, but much fainter."""
+    if not 0 < objects.mean() < 0.9:
+        return image
+    contrast = np.percentile(
+        np.abs(image[objects] - np.median(image[~objects][::7], 0)), 60, axis=0
+    )
+    scale = dice.log(5, 45)
+    if dice.chance(0.5):
+        smudges = 0.5 * dice.clouds(scale / 3, scale * 2)
+    else:
+        smudges = step(dice.field(scale, dice.log(1, 2)) - dice.even(0.5, 1.8), dice.log(0.2, 1.5))
+    strength = dice.log(0.02, 0.16) * (1 if dice.chance(0.5) else -1)
+    smudges = (strength * smudges[: len(image), : len(image), None] * contrast).astype(np.float32)
+    return image + smudges - smudges.min()
+
+
 def photograph(dice: Dice, image: Plane, size: float, noisiest: float) -> Plane:
-    """Blur, uneven light, coarse or oblong pixels, noise, hot pixels, saturation and JPEG blocks."""
+    """Blur, uneven light, coarse or oblong pixels, noise, hot pixels, saturation and JPEG
+    blocks.
+    """
     shape = image.shape
     image = np.maximum(image, 0) / np.maximum(
         np.percentile(image[::2, ::2], 99.8, axis=(0, 1)), 0.05

@@ -88,7 +88,9 @@ def nuclei(dice: Dice, size: float) -> Scene:
 
 
 def sections(dice: Dice, size: float) -> Scene:
-    """An optical section through nuclei: cut at all heights, blurred, with light from other planes."""
+    """An optical section through nuclei: cut at all heights, blurred, with light from
+    other planes.
+    """
     labels = scatter(dice, size * 1.15, cover=dice.even(0.3, 1.5))
     deep = depth(labels, border_distance(labels))
     softness = dice.log(0.05, 0.2)  # of the diameter
@@ -222,6 +224,7 @@ def adherent(dice: Dice, size: float) -> Scene:
     image += dice.even(0.2, 1.2) * blur((rounded > 0) * (1.2 - deep), size * 0.03)
     image += dice.maybe(0.6, -0.5, 0.3) * dice.spots(20 * 22 / size, size / 40)
     image += dice.maybe(0.5, 0, 0.3) * dice.field(size * dice.log(0.7, 3), dice.even(6, 40))
+    image += dice.maybe(0.6, 0.005, 0.035) * dice.clouds(size / 8, size / 2)
     image += dice.maybe(0.4, 0.1, 0.3) * dice.spots(4, size / 7) * (dice.field(size / 14) - 0.7)
     return Scene((0.5 + 0.4 * image).astype(np.float32)[..., None], size, labels, faint=True)
 

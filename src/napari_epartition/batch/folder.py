@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,8 @@ class Outcome:
 
     def summary(self) -> str:
         done = [row for row in self.rows if "error" not in row]
-        text = f"{sum(row['count'] for row in done):,} regions in {len({row['name'] for row in done})} images"
+        regions, images = sum(row["count"] for row in done), len({row["name"] for row in done})
+        text = f"{regions:,} regions in {images} image{'s' * (images != 1)}"
         return text + f"; {len(self.rows) - len(done)} failed" * (len(done) < len(self.rows))
 
 
@@ -101,7 +102,8 @@ def _segment_all(
         if path in paths or (path.exists() and not batch.overwrite)
     }
     names = output_names(paths, taken)
-    root = os.path.commonprefix([path.parent.parts for path in (*paths, *taken)])
+    folders = zip(*(path.parent.parts for path in (*paths, *taken)), strict=False)
+    root = list(takewhile(lambda parts: len(set(parts)) == 1, folders))
     sources = [
         Source(p, Path(*p.parts[len(root) :]).as_posix(), name)
         for p, name in zip(paths, names, strict=True)

@@ -25,7 +25,8 @@ def is_output(path: Path) -> bool:
 def stamp(path: Path) -> str:
     """Changes when a file, or any file in a store, does."""
     files = [p.stat() for p in path.rglob("*") if p.is_file()] if path.is_dir() else [path.stat()]
-    return f"{sum(file.st_size for file in files)} {max((file.st_mtime_ns for file in files), default=0)}"
+    newest = max((file.st_mtime_ns for file in files), default=0)
+    return f"{sum(file.st_size for file in files)} {newest}"
 
 
 def digest(path: Path) -> str:

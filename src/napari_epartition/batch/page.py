@@ -12,8 +12,8 @@ from .ledger import OVERLAY
 PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Segmented images</title>
 <style>
-:root {{ color-scheme: light dark; font-family: system-ui, sans-serif; scroll-snap-type: y proximity }}
-section {{ min-height: 100vh; scroll-snap-align: start; padding: 0.5em 1em; box-sizing: border-box }}
+:root {{ color-scheme: light dark; font-family: sans-serif; scroll-snap-type: y proximity }}
+section {{ min-height: 100vh; scroll-snap-align: start; padding: 0 1em }}
 h2, p {{ margin: 0.3em 0 }}
 img {{ height: 80vh; max-width: 100%; object-fit: contain; object-position: left top }}
 .warning {{ color: #d9730d; font-weight: bold }}

@@ -18,6 +18,7 @@ from .sample import Scaling, Window, busiest, zoomed
 
 OCTAVES = range(-1, 5)  # halvings of the image: typical diameters from 11 to 352 pixels
 SMALLEST_VIEW = 16  # pixels
+LARGEST = {"objects": 1.0, "tissue": 0.6}  # of the image's side: anything larger is uneven light
 SECTION = 0.87  # the median diameter of a ball's sections, over its own
 
 
@@ -38,7 +39,7 @@ def look(crops: list[Array], zoom: float) -> list[Vote]:
         weight = chance**2 + 1e-12
         size = DIAMETER * 2 ** np.average(octaves, weights=weight) / zoom
         # How sure it is where it sees something, times a weak reward for how much it sees.
-        evidence = np.average(chance, weights=weight) ** 2 * weight.mean() ** 0.5
+        evidence = np.average(chance, weights=weight) ** 2 * (weight.mean() * weight.sum()) ** 0.2
         votes.append(Vote(content, float(size), float(evidence) * bool(scaling.order)))
     return votes
 
@@ -62,7 +63,15 @@ def poll(frame: Frame, windows: list[Window], size: float | None) -> Steps[list[
     answers = yield from in_threads(
         "Choosing content and size", lambda zoom: look(busiest(views[zoom]), zoom), views
     )
-    return [vote._replace(size=vote.size / section) for votes in answers for vote in votes]
+    side = max(frame.shape[1:] * steps)
+    return [
+        vote._replace(
+            size=vote.size / section,
+            evidence=vote.evidence * (vote.size < LARGEST[vote.content] * side),
+        )
+        for votes in answers
+        for vote in votes
+    ]
 
 
 def elect(votes: Sequence[Vote], content: str = "auto") -> Vote:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,8 +16,7 @@ from .maps import Maps
 from .sample import Window, busiest
 
 SIZE_SHARE = 0.2  # of the image's side: the typical diameter, where none is given
-BLUR = 0.02  # of the diameter
-CHROMA = 2.0
+BLUR = 0.03  # of the diameter
 
 
 def _colours(frame: Frame, pixels: Array, white: float) -> Array:
@@ -26,12 +25,10 @@ def _colours(frame: Frame, pixels: Array, white: float) -> Array:
     from skimage.color import rgb2lab
 
     rgb = ((pixels + frame.origin.reshape(3, 1, 1, 1)) / white).clip(0, 1).astype(np.float32)
-    return rgb2lab(rgb, channel_axis=0) * np.array([1, CHROMA, CHROMA], np.float32).reshape(
-        3, 1, 1, 1
-    )
+    return rgb2lab(rgb, channel_axis=0)
 
 
-def _slope(colours: Array, steps: Array) -> Array:
+def slope(colours: Array, steps: Array) -> Array:
     total = np.zeros(colours.shape[1:], np.float32)
     for axis in np.flatnonzero(np.array(total.shape) > 1):
         total += np.square(np.gradient(colours, float(steps[axis]), axis=axis + 1)).sum(0)
@@ -40,7 +37,7 @@ def _slope(colours: Array, steps: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Colour:
-    frame: Frame
+    frame: Frame = field(repr=False)
     sigma: list[float]
     white: float
     steep: float  # the slope of a strong border
@@ -54,7 +51,7 @@ class Colour:
             or 1.0
         )
         slopes = [
-            _slope(smooth(_colours(frame, crop, white), sigma), frame.steps).ravel()
+            slope(smooth(_colours(frame, crop, white), sigma), frame.steps).ravel()
             for crop in crops
         ]
         return cls(
@@ -63,7 +60,7 @@ class Colour:
 
     def maps(self, box: Box) -> Steps[Maps]:
         frame, shape = self.frame, boxes.shape_of(box)
-        slope, colours = (
+        steepness, colours = (
             np.empty(shape, np.float32),
             np.empty((len(frame.origin), *shape), np.float32),
         )
@@ -73,11 +70,11 @@ class Colour:
             padded = boxes.grown(part, (1, 1, 1), frame.shape)
             blur = Resampling(frame.shape, frame.shape, padded, self.sigma)
             values = _colours(frame, frame.read(blur.source), self.white) / np.float32(self.steep)
-            slope[slab] = _slope(blur(values), frame.steps)[boxes.relative(part, padded)]
-            # A step of height h, blurred by sigma, has the slope h / (sigma * sqrt(2 pi)).
+            steepness[slab] = slope(blur(values), frame.steps)[boxes.relative(part, padded)]
+            # In these units, a border of strength 1 is a soft step of height about 1.
             colours[:, *slab] = values[:, *boxes.relative(part, blur.source)] / (
-                2.5 * self.sigma[2]
+                1.8 * self.sigma[2]
             )
 
         yield from in_threads("Comparing colours", on_slab, boxes.slabs(shape, 16))
-        return Maps(np.minimum(slope, 1), slope, colours=colours)
+        return Maps(np.sqrt(np.minimum(steepness, 1)), steepness, colours=colours)

@@ -2,86 +2,123 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..images import boxes
 from ..images.frames import Frame
-from ..images.resample import Resampling, scaled_shape
+from ..images.resample import Resampling, scaled_shape, smooth
 from ..runtime.arrays import Array, Box
 from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 from . import network
+from .colour import Colour, slope
 from .maps import Maps
-from .sample import Scaling, Window, busiest, zoomed
+from .sample import CROP, Scaling, Window, busiest, zoomed
 
-WORKING = {2: (22.0, 22.0), 3: (20.0, 20.0)}  # the range that a typical diameter is brought into
+# The typical diameter, in pixels, that an image is resampled to. Accuracy is level from 20 to 30;
+# a volume takes the low end because its cost grows with the cube.
+WORKING = {2: 22.0, 3: 20.0}
 MAX_ZOOM = 4.0
-THINNING = 0.5
-DEPTH_RELIEF = 0.5
-THIN_STACK = 1.0  # diameters: through a thinner stack, sections along z show no whole object
+THINNING = 0.5  # in a volume every second plane is enough, as the other directions fill in
+# In diameters. Sections along z show no whole object in a thinner stack, or with a longer step.
+THINNEST_STACK, LONGEST_STEP = 1.0, 0.4
+STEP_LIKE = 1.0  # generated membranes reach 0.9, and most generated grains lie above 1.1
+COLOUR_SIZE = 1.4  # the colour cue is made for regions this much larger than the median one
 
 
 def zoom_for(size: float, ndim: int) -> float:
-    return min(float(np.clip(size, *WORKING[ndim])) / size, MAX_ZOOM)
+    return min(WORKING[ndim] / size, MAX_ZOOM)
+
+
+def halo_for(shape: Sequence[int], ndim: int) -> int:
+    """The context around a box of the working grid. Around a large block of a volume the full
+    halo would double the work, for the sake of the few voxels that lie near its faces.
+    """
+    return network.HALO * 3 // 8 if math.prod(shape) > 128**3 and ndim == 3 else network.HALO
+
+
+def step_likeness(crops: list[Array]) -> Steps[float]:
+    """The image's slope on the borders in scaled crops, over its slope beside them.
+
+    A membrane is a ridge, level on its crest, and gives less than 1. A change of colour gives more.
+    """
+    sums = np.zeros((2, 2))
+    for crop in crops:
+        crest = (yield from network.detect(crop, "tissue"))[0] ** 4
+        steepness = slope(smooth(crop, (0, 1.5, 1.5)), np.ones(3)) ** 2
+        sums += [
+            [(weight * steepness).sum(), weight.sum()]
+            for weight in (crest, smooth(crest, (0, 2.5, 2.5)))
+        ]
+    on, beside = (sums[:, 0] + 1e-9) / (sums[:, 1] + 1e-9)
+    return float(on / beside) ** 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Detected:
-    frame: Frame
+    frame: Frame = field(repr=False)
     content: str
     size: float
     scaling: Scaling
+    colour: Colour | None  # a second cue, for tissue whose regions differ in colour or shade
 
     @classmethod
-    def of(cls, frame: Frame, windows: list[Window], content: str, size: float) -> Detected:
+    def of(cls, frame: Frame, windows: list[Window], content: str, size: float) -> Steps[Detected]:
         crops = busiest(zoomed(windows, frame.steps[1:] * zoom_for(size, frame.ndim)))
-        return cls(frame, content, size, Scaling.of(crops))
+        scaling, colour = Scaling.of(crops), None
+        if content == "tissue":
+            few = [scaling(crop) for crop in busiest(crops, CROP // 2)]
+            if (yield from step_likeness(few)) > STEP_LIKE:
+                colour = Colour.of(frame, windows, COLOUR_SIZE * size)
+        return cls(frame, content, size, scaling, colour)
 
     def maps(self, box: Box) -> Steps[Maps]:
         frame = self.frame
-        zooms = frame.steps * zoom_for(self.size, frame.ndim)
-        thick = frame.ndim == 3 and frame.shape[0] * frame.steps[0] >= THIN_STACK * self.size
-        normals = (0, 1, 2) if thick else (0,)
+        zooms, step = frame.steps * zoom_for(self.size, frame.ndim), frame.steps[0] / self.size
+        thick = frame.ndim == 3 and frame.shape[0] * step >= THINNEST_STACK and step <= LONGEST_STEP
         if not thick:
             zooms[0] = min(zooms[0], 1)
         grid = scaled_shape(frame.shape, zooms)
         needed = Resampling(grid, frame.shape, box).source
         found = yield from self._sections(grid, needed, 0, thick)
-        for normal in normals[1:]:
-            found += yield from self._sections(grid, needed, normal, thick)
-        found /= len(normals)
-        found[2] = found[0] - DEPTH_RELIEF * found[2]
-
+        if thick:
+            for normal in (1, 2):
+                found += yield from self._sections(grid, needed, normal, thick)
+            found /= 3
         shape = boxes.shape_of(box)
-        maps = Maps(
-            np.empty(shape, np.float32),
-            np.empty(shape, np.float32),
-            inside := np.empty(shape, bool),
-        )
+        boundary, inside = np.empty(shape, np.float32), np.empty(shape, bool)
 
         def enlarge(slab: Box) -> None:
             back = Resampling(grid, frame.shape, boxes.shifted(slab, box))
-            maps.boundary[slab], foreground, maps.relief[slab] = back(
-                found[:, *boxes.relative(back.source, needed)]
-            )
-            inside[slab] = foreground > 0.5
+            boundary[slab], foreground = back(found[:, *boxes.relative(back.source, needed)])
+            inside[slab] = foreground > level
 
+        level = 0.5 if self.scaling.order else np.inf  # a constant image shows nothing
         yield from in_threads("Finding contours", enlarge, boxes.slabs(shape, 8))
-        return maps
+        if self.colour is None:
+            return Maps(boundary, boundary, inside)
+        steep = yield from replace(self.colour, frame=frame).maps(box)
+        both = (boundary + steep.boundary**2) / 2
+        return Maps(both, both, inside, steep.colours)
 
     def _sections(
         self, grid: tuple[int, ...], needed: Box, normal: int, thick: bool
     ) -> Steps[Array]:
-        """The detector's maps on ``needed`` of the working grid, from the planes across one axis."""
+        """The detector's maps on ``needed`` of the working grid, from the planes across
+        one axis.
+        """
         frame = self.frame
         planes = list(grid)
         if thick:
             planes[normal] = min(max(1, round(grid[normal] * THINNING)), frame.shape[normal])
         onto_grid = Resampling(planes, grid, needed)
+        halo = halo_for(boxes.shape_of(needed), frame.ndim)
         window = list(
-            boxes.grown(onto_grid.source, [network.HALO * (a != normal) for a in range(3)], planes)
+            boxes.grown(onto_grid.source, [halo * (a != normal) for a in range(3)], planes)
         )
         for axis in {0, 1, 2} - {normal}:
             window[axis] = slice(

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..runtime.arrays import Array
+import numpy as np
+
+from ..runtime.arrays import Array, Box
 
 
 class Maps(NamedTuple):
@@ -14,3 +16,10 @@ class Maps(NamedTuple):
     relief: Array  # its basins are the superpixels
     foreground: Array | None = None  # bool
     colours: Array | None = None  # (channel, z, y, x), where distance is to weigh the edges
+
+    def cropped(self, box: Box) -> Maps:
+        def part(array: Any) -> Any:
+            return None if array is None else np.ascontiguousarray(array[(..., *box)])
+
+        boundary = part(self.boundary)
+        return Maps(boundary, boundary, part(self.foreground), part(self.colours))

@@ -17,8 +17,9 @@ WEIGHTS = Path(__file__).with_name("detector.onnx")
 CONTENTS = ("objects", "tissue")
 DIAMETER = 22.0  # pixels: the middle of the sizes that it was trained on
 STRIDE = 16  # a shift by a multiple of this shifts the output and changes nothing else
-HALO = 32  # pixels of context, beyond which the output hardly changes
-BLOCK = 640  # the longest side run at once; longer ones fall out of the cache
+HALO = 64  # pixels of context, beyond which the output hardly changes
+BLOCK = 1024  # the longest side run at once
+NECKS = 0.3  # the share of shallowness in objects' boundary map: it parts nuclei with no seam
 BATCH = 2**17  # pixels of small planes run at once
 
 
@@ -60,19 +61,21 @@ def survey(planes: Array) -> tuple[Array, Array]:
 
 
 def detect(planes: Array, content: str) -> Steps[Array]:
-    """Probabilities of boundary, foreground and depth in a region, as (3, plane, y, x)."""
+    """The boundary map and the probability of foreground, as (2, plane, y, x)."""
     shape = planes.shape[1:]
-    maps = np.empty((3, *shape), np.float32)
-    first = 12 * CONTENTS.index(content)
+    maps = np.empty((2, *shape), np.float32)
 
     def on_block(core: Box) -> None:
         window = boxes.grown(core, (0, HALO, HALO), shape)
-        cells = _run(planes[:, *window])[0][:, first : first + 12]
-        count, _, rows, columns = cells.shape
+        logits = _run(planes[:, *window])[0]
+        cells = logits[:, :12] if content == "objects" else logits[:, 12:20]
         cells = 0.5 + 0.5 * np.tanh(0.5 * cells)
-        pixels = np.empty((3, count, 2 * rows, 2 * columns), np.float32)
+        if content == "objects":
+            cells[:, :4] += NECKS * (1 - cells[:, 8:] - cells[:, :4])
+        count, _, rows, columns = cells.shape
+        pixels = np.empty((2, count, 2 * rows, 2 * columns), np.float32)
         for k in range(4):
-            pixels[..., k // 2 :: 2, k % 2 :: 2] = cells[:, k::4].swapaxes(0, 1)
+            pixels[..., k // 2 :: 2, k % 2 :: 2] = cells[:, k:8:4].swapaxes(0, 1)
         maps[:, *core] = pixels[:, *boxes.relative(core, window)]
 
     sides = boxes.even_sides(shape[1:], (BLOCK, BLOCK), STRIDE)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Window(NamedTuple):
 def _activity(pixels: Array, cell: int) -> Array:
     """For each cell of a plane, how much its blocks of 4 x 4 pixels differ. Noise averages out."""
     rows, columns = (side // cell for side in pixels.shape[-2:])
-    part = pixels[:, 0, : rows * cell, : columns * cell]
+    part: Any = pixels[:, 0, : rows * cell, : columns * cell]
     part = sum(part[:, k::4] for k in range(4))
     part = sum(part[..., k::4] for k in range(4))
     change = np.abs(np.diff(part, axis=1, append=part[:, -1:])) + np.abs(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,35 +13,43 @@ from ..runtime.arrays import Array, Box
 from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 from .maps import Maps
-from .sample import Scaling, Window, busiest
+from .sample import Window, busiest
 
-FINE = 0.03  # of the diameter: the smoothing that keeps noise from making superpixels
+FINE = 0.02  # of the diameter: the smoothing that keeps noise from making superpixels
 WIDE = 0.15  # of the diameter: the smoothing that gives flat interiors a slope
-WIDE_SHARE = 0.3
+WIDE_SHARE = 0.8  # enough that a basin does not reach through a gap in a wall
+STRONG = 85  # the percentile, among the pixels on borders, that is scaled to 1
+
+
+def _on_borders(values: Array) -> Array:
+    return values > values.mean() + values.std() / 4
 
 
 def spacing_of_borders(frame: Frame, windows: list[Window]) -> float:
-    """A typical diameter in pixels, from the mean distance between borders along the rows and columns."""
-    crops = [smooth(crop, (0, 1, 1)) for crop in busiest([w.pixels for w in windows], 512)]
-    scaling = Scaling.of(crops)
+    """A typical diameter in pixels: the mean distance between borders along rows and columns."""
     crossings = length = 0.0
-    for crop in crops:
-        high = scaling(crop).mean(0) > 0.4
+    for crop in busiest([window.pixels for window in windows], 384):
+        high = _on_borders(smooth(crop.mean(0), (0, 1, 1)))
         for axis in (1, 2):
             crossings += np.count_nonzero(np.diff(high, axis=axis)) / 2
             length += high.size * frame.steps[axis]
-    return float(np.clip(4 / np.pi * length / max(crossings, 1), 4, 400))  # a disc's mean chord
+    return float(np.clip(length / max(crossings, 1), 4, 400))
 
 
 @dataclass(frozen=True, eq=False)
 class Supplied:
-    frame: Frame
+    frame: Frame = field(repr=False)
     size: float
-    scaling: Scaling
+    low: float
+    high: float
 
     @classmethod
     def of(cls, frame: Frame, windows: list[Window], size: float) -> Supplied:
-        return cls(frame, size, Scaling.of(busiest([window.pixels for window in windows], 256)))
+        crops = busiest([window.pixels for window in windows], 256)
+        values = np.sort(np.concatenate([crop.mean(0).ravel() for crop in crops]))
+        low, borders = float(values[len(values) // 50]), values[_on_borders(values)]
+        high = float(borders[len(borders) * STRONG // 100]) if len(borders) else low
+        return cls(frame, size, low, high if high > low else np.inf)
 
     def maps(self, box: Box) -> Steps[Maps]:
         frame, shape = self.frame, boxes.shape_of(box)
@@ -50,7 +58,9 @@ class Supplied:
         sigma = (WIDE * self.size / frame.steps).tolist()
 
         def read(resampling: Resampling) -> Array:
-            return self.scaling(frame.read(resampling.source)).mean(0).clip(0, 1)
+            pixels = frame.read(resampling.source)
+            values = pixels[0] if len(pixels) == 1 else pixels.mean(0)
+            return ((values - self.low) / (self.high - self.low)).clip(0, 1)
 
         def shrink(slab: Box) -> Array:
             forth = Resampling(frame.shape, coarse, boxes.shifted(slab, needed), sigma)

@@ -31,7 +31,8 @@ class Correction:
     def __post_init__(self) -> None:
         if GROUPS.get(self.kind) != len(self.groups) or not all(self.groups):
             raise ValueError(
-                f"a correction of kind {self.kind!r} cannot have {len(self.groups)} groups of positions"
+                f"a correction of kind {self.kind!r} cannot have {len(self.groups)} groups "
+                "of positions"
             )
 
     @property

@@ -74,7 +74,7 @@ def divide(
     seeds: Array,
     wishes: Iterable[Sequence[Sequence[Spot]]],
 ) -> Array:
-    """Number the connected pixels of ``pool`` in as few parts as the wishes allow, the first foremost.
+    """Divide the connected ``pool`` into as few parts as the wishes allow, the first foremost.
 
     A wish is one group of spots that belong together, or two that also belong apart.
     """

@@ -31,9 +31,10 @@ def find_doubts(
     lowest = np.full(graph.n_nodes, np.inf, np.float32)
     np.minimum.at(lowest, flat, heights)
     at_lowest = np.flatnonzero(heights == lowest[flat])
-    centre = np.zeros(graph.n_nodes, np.intp)
-    centre[flat[at_lowest]] = at_lowest
+    ties = np.bincount(flat[at_lowest], minlength=graph.n_nodes)  # of which the middle one is taken
+    centre = at_lowest[np.argsort(flat[at_lowest], kind="stable")][ties.cumsum() - 1 - ties // 2]
     region, sizes = labels.ravel()[centre], np.bincount(flat)
+    region[0] = 0
     cut = graph.is_cut(region)
 
     between, inside = graph.only(cut), graph.only(~cut)

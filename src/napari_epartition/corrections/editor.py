@@ -188,7 +188,7 @@ class Editor:
         parts = divide(pool, self._heights(box), self.frame.steps, seeds, wishes)
 
         # Each old id stays with the part that has its seed, or else most of it.
-        before, new_ids = labels.copy(), {}
+        before, new_ids = labels.copy(), dict[int, int]()
         for old in ids:
             shares = np.bincount(parts[before == old], 1 + pool.size * (seeds[before == old] > 0))
             new_ids.setdefault(int(shares.argmax()), old)
@@ -203,7 +203,9 @@ class Editor:
             labels[:] = before
 
     def _add(self, spot: Spot) -> None:
-        """Outline the object at a spot by the steepest change in the image between it and a ring."""
+        """Outline the object at a spot by the steepest change in the image between it and
+        a ring.
+        """
         if np.isnan(self.boundary[spot]):
             return
         frame, reach = self.frame, ADDED_REACH * self.size

@@ -79,17 +79,19 @@ def border_graph(
 
 
 @kernel
-def tally(nodes: Array, flags: Array, n_nodes: int) -> Array:
-    """For each node of a flat array: how many pixels it has, and how many of them are flagged."""
-    counts = np.zeros((2, n_nodes), np.int64)
-    node, size, flagged = nodes[0], 0, 0
-    for index in range(len(nodes)):
-        if nodes[index] != node:
+def tally(nodes: Array, boundary: Array, level: float, flags: Array, n_nodes: int) -> Array:
+    """For each node of flat arrays, its pixels: all, those below a level, and the flagged ones."""
+    counts = np.zeros((3, n_nodes), np.int64)
+    node, size, low, flagged = nodes[0], 0, 0, 0
+    for index in range(len(nodes) + 1):
+        if index == len(nodes) or nodes[index] != node:
             counts[0, node] += size
-            counts[1, node] += flagged
-            node, size, flagged = nodes[index], 0, 0
+            counts[1, node] += low
+            counts[2, node] += flagged
+            if index == len(nodes):
+                break
+            node, size, low, flagged = nodes[index], 0, 0, 0
         size += 1
+        low += boundary[index] < level
         flagged += flags[index]
-    counts[0, node] += size
-    counts[1, node] += flagged
     return counts

@@ -43,7 +43,7 @@ def faces(
     return found
 
 
-def interior(graph: Graph, labels: Array, sides: Iterable[Face]) -> Array:
+def interior(graph: Graph, cut: Array, sides: Iterable[Face]) -> Array:
     """Groups of nodes to contract: the regions, less the nodes on or beside a seam."""
     frozen = np.zeros(graph.n_nodes, bool)
     for face in sides:
@@ -51,9 +51,7 @@ def interior(graph: Graph, labels: Array, sides: Iterable[Face]) -> Array:
     frozen[0] = False
     frozen[graph.edges[frozen[graph.edges].any(1)]] = True
     frozen[0] = False
-    return components(
-        graph.n_nodes, graph.edges, ~graph.is_cut(labels) & ~frozen[graph.edges].any(1)
-    )
+    return components(graph.n_nodes, graph.edges, ~cut & ~frozen[graph.edges].any(1))
 
 
 def stitch(

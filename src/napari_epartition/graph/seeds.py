@@ -6,8 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from ..runtime.arrays import Array
-from ..solver.edges import Graph, components
+from ..solver.edges import Graph
 from .superpixels import pieces
+
+STEEPNESS = 12  # a clear border is then a thousand times as long a way as a region's inside
+COMPACTNESS = 0.01  # per pixel: seeds in one flat superpixel share it evenly
 
 
 def plant(nodes: Array, seeds: Array, boundary: Array) -> tuple[Array, Array]:
@@ -33,7 +36,9 @@ def plant(nodes: Array, seeds: Array, boundary: Array) -> tuple[Array, Array]:
         for shared in np.flatnonzero(guests > 1):
             box = extents[shared - 1]
             inside = nodes[box] == shared
-            planted[box][inside] = watershed(boundary[box], markers[box], mask=inside)[inside]
+            planted[box][inside] = watershed(
+                boundary[box], markers[box], mask=inside, compactness=COMPACTNESS
+            )[inside]
     planted[sown] = markers[sown]
     planted = pieces(planted)
     seed_of = np.zeros(planted.max() + 1)
@@ -41,20 +46,17 @@ def plant(nodes: Array, seeds: Array, boundary: Array) -> tuple[Array, Array]:
     return planted, seed_of
 
 
-def territories(graph: Graph, seed_of: Array, heights: Array) -> Array:
-    """For each node, the seed that reaches it over the lowest edges; 0 if none does.
+def territories(graph: Graph, seed_of: Array, widths: Array) -> Array:
+    """For each node, the nearest seed, where a strong border is a long way; 0 if none reaches it.
 
-    Seeds do not spread through the background.
+    ``widths`` are the nodes' own. Seeds do not spread through the background.
     """
-    from scipy.sparse.csgraph import minimum_spanning_tree
+    from scipy.sparse.csgraph import dijkstra
 
-    n, sown, open_ = graph.n_nodes, np.flatnonzero(seed_of), graph.edges[:, 0] > 0
-    # A root, tied to every seed more closely than any two nodes are, keeps the seeds' trees apart.
-    ends = np.r_[graph.edges[open_], np.c_[sown, np.full(len(sown), n)]].astype(np.int32)
-    ties = np.r_[heights[open_] - heights.min(initial=0) + 2, np.ones(len(sown))]
-    forest = minimum_spanning_tree(sparse.csr_array((ties, tuple(ends.T)), (n + 1, n + 1))).tocoo()
-    branches = np.column_stack([forest.row, forest.col]).astype(np.int32)
-    trees = components(n + 1, branches, (branches < n).all(1))[:n]
-    owner = np.zeros(n, np.int64)
-    owner[trees[sown]] = seed_of[sown]
-    return owner[trees]
+    graph, sown = graph.only(graph.edges[:, 0] > 0), np.flatnonzero(seed_of)
+    if len(sown) == 0:
+        return np.zeros(graph.n_nodes, np.int64)
+    ways = widths[graph.edges].sum(1) * np.exp(STEEPNESS * graph.weights)
+    network = sparse.csr_array((ways, tuple(graph.edges.T)), (graph.n_nodes,) * 2)
+    *_, sources = dijkstra(network, False, sown, return_predecessors=True, min_only=True)
+    return seed_of.astype(np.int64)[sources.clip(0)] * (sources > 0)

@@ -41,7 +41,7 @@ def _point_downhill(relief: Array, slope: Array, start: int, stop: int, to: Arra
             drop = (value - here[max(x - 1, 0)]) * slope[2]
             move = -1 if (drop >= best) & (x > 0) else move
             index = row * width + x
-            to[index] = OUTSIDE if value == np.inf else index + move if move else LOWEST
+            to[index] = OUTSIDE if np.isnan(value) else index + move if move else LOWEST
 
 
 @kernel
@@ -66,7 +66,7 @@ def _rows_of(slab: Box, shape: tuple[int, ...]) -> tuple[int, int]:
 
 
 def basins(relief: Array, steps: Array) -> Steps[Array]:
-    """A watershed by steepest descent. Where the relief is infinite there is no superpixel."""
+    """A watershed by steepest descent. Where the relief is NaN there is no superpixel."""
     to = np.empty(relief.size, np.int32)
     slope, width = (1 / steps).astype(np.float32), relief.shape[2]
     rows = [_rows_of(slab, relief.shape) for slab in boxes.slabs(relief.shape)]

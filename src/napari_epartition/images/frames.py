@@ -10,7 +10,7 @@ import numpy as np
 
 from ..runtime.arrays import Array, Box, Lazy
 from ..runtime.threads import is_worker
-from .boxes import contains, grown, relative
+from .boxes import contains, grown, relative, slabs
 from .image import Image
 
 
@@ -104,6 +104,11 @@ class Frame:
             pixels[:, bad] = 0 if bad.all() else pixels[:, *nearest]
         return pixels
 
+    def is_void(self) -> bool:
+        """Whether no pixel is finite."""
+        parts = map(self.missing, slabs(self.shape))
+        return all(part is not None and part.all() for part in parts)
+
     def missing(self, box: Box) -> Array | None:
         """Where a channel is NaN or infinite; None if nowhere."""
         return _not_finite(self.raw(box)) if np.dtype(self.image.data.dtype).kind == "f" else None
@@ -112,4 +117,4 @@ class Frame:
 def _not_finite(raw: Array) -> Array | None:
     if raw.dtype.kind != "f" or (finite := np.isfinite(raw)).all():
         return None
-    return ~finite.all(0)
+    return np.asarray(~finite.all(0))

@@ -102,7 +102,7 @@ class Image:
 def as_array(data: Any) -> Lazy:
     """Keep lazy arrays lazy, and take the finest level of a multiscale image."""
     if isinstance(data, np.ma.MaskedArray):
-        return data.astype(np.result_type(data.dtype, np.float32)).filled(np.nan)
+        return np.ma.filled(data.astype(np.result_type(data.dtype, np.float32)), np.nan)
     if isinstance(data, Sequence) and len(data) and np.ndim(data[0]) >= 2:
         sizes = [math.prod(np.shape(level)) for level in data]
         if len(sizes) == 1 or sizes[-1] < sizes[0]:
@@ -136,7 +136,11 @@ def check_axes(axes: str) -> str:
 
 
 def check_spacing(spacing: Any) -> tuple[float, ...]:
-    steps = np.asarray(spacing)
+    steps = (
+        np.asarray(spacing)
+        if np.iterable(spacing) and all(map(np.isscalar, spacing))
+        else np.zeros(0)
+    )
     if (
         steps.dtype.kind not in "iuf"
         or steps.shape not in ((2,), (3,))

@@ -74,7 +74,8 @@ def create_labels(path: Path, image: Image, chunk: Sequence[int]) -> list[Any]:
     scale = np.array([voxel[axis] for axis in axes])
     chunks = np.array([dict(zip("ZYX", chunk, strict=True), T=1)[axis] for axis in axes])
     spatial = np.array([axis != "T" for axis in axes])
-    levels, datasets = [], []
+    levels: list[Any] = []
+    datasets = []
     while True:
         name = str(len(levels))
         levels.append(

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -33,13 +34,25 @@ def _picture(path: Path) -> dict[str, Image]:
     with Pillow.open(path) as picture:
         if getattr(picture, "n_frames", 1) > 1:
             raise ValueError("it is animated: save its frames as a TIFF")
-        if picture.mode == "RGB" and picture.format == "PNG":  # Pillow would cut 16 bits to 8
-            data = imagecodecs.png_decode(path.read_bytes())
-        else:  # a palette's indices are the pixel values, as in Fiji
+        if picture.mode in ("RGB", "RGBA") and picture.format == "PNG":
+            data = imagecodecs.png_decode(path.read_bytes())  # Pillow would cut 16 bits to 8
+        elif picture.mode == "P" and not _is_lookup_table(picture):
+            data = np.asarray(picture.convert("RGBA"))
+            data = data[..., 0] if (data[..., 1:3] == data[..., :1]).all() else data
+        else:
             data = np.asarray(picture.convert("RGB") if picture.mode == "CMYK" else picture)
     if data.ndim == 2 or data.shape[2] == 2:
         return {"": Image(data if data.ndim == 2 else data[..., 0], "YX")}
     return {"": Image(data[..., :3], "YXC", channel_names=("red", "green", "blue"))}
+
+
+def _is_lookup_table(picture: Any) -> bool:
+    """Whether a palette only tints the values, as in Fiji or in a label image: then they are the
+    image. In a picture that was given a palette to save space, only the colours mean anything.
+    """
+    colours, values = np.reshape(picture.getpalette(), (-1, 3)), np.asarray(picture)
+    is_ramp = np.abs(np.diff(colours, axis=0)).sum() < 8 * len(colours) and not colours[0].any()
+    return bool(is_ramp or np.count_nonzero(np.diff(values)) < 0.1 * values.size)
 
 
 def _vendor(path: Path) -> dict[str, Image]:
@@ -47,7 +60,8 @@ def _vendor(path: Path) -> dict[str, Image]:
         from bioio import BioImage
     except ImportError as error:
         raise ImportError(
-            f"{path.suffix} files need the 'formats' extra: pip install \"napari-epartition[formats]\""
+            f"{path.suffix} files need the 'formats' extra: pip install "
+            '"napari-epartition[formats]"'
         ) from error
     file, series = BioImage(path), {}
     for number, scene in enumerate(file.scenes):
@@ -125,6 +139,7 @@ def read(path: str | os.PathLike[str], series: int | None = None) -> Image:
     images = list(read_all(Path(path)).values())
     if (series is None and len(images) > 1) or not 0 <= (series or 0) < len(images):
         raise ValueError(
-            f"{Path(path).name} holds {len(images)} series: choose one, with read(path, series=...), from 0"
+            f"{Path(path).name} holds {len(images)} series: choose one, with read(path, "
+            "series=...), from 0"
         )
     return images[series or 0]

@@ -17,7 +17,7 @@ class Taps(NamedTuple):
     """Along one axis: the inputs, within ``source``, and their weights for each output."""
 
     source: slice
-    index: Array
+    inputs: Array
     weight: Array
 
 

@@ -51,7 +51,9 @@ def factor(source: str | None, target: str | None) -> float | None:
 def calibration(
     lengths: Mapping[str, tuple[float | None, str | None]], axes: str
 ) -> tuple[tuple[float, ...] | None, str | None]:
-    """Spacing and unit, from what a file states for each axis. Steps of 1 in no unit say nothing."""
+    """Spacing and unit, from what a file states for each axis. Steps of 1 in no unit say
+    nothing.
+    """
     (x, unit), steps = lengths.get("X", (None, None)), []
     for axis in "ZYX" if "Z" in axes else "YX":
         step, own = lengths.get(axis, (None, None))

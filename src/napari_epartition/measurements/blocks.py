@@ -11,7 +11,7 @@ from ..graph.borders import border_graph
 from ..images import boxes
 from ..images.frames import Frame, fetch
 from ..runtime.arrays import Array, Box, Lazy
-from ..runtime.progress import Steps
+from ..runtime.progress import Steps, finish
 from . import runs as by_runs
 from .hulls import corners, starts_of
 from .runs import PAD
@@ -51,6 +51,9 @@ class Surveyor:
     frame: Frame
     with_intensity: bool
     boundary: Lazy | None = None
+
+    def at_once(self, core: Box) -> Block:
+        return finish(self(core))
 
     def __call__(self, core: Box) -> Steps[Block]:
         frame, axes = self.frame, self.frame.image.label_axes

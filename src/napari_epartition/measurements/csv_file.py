@@ -50,7 +50,9 @@ def write_table(path: Path, table: pd.DataFrame, **first: str) -> None:
 
 
 def join_files(path: Path, parts: Sequence[Path]) -> list[str]:
-    """One file with the rows of all, and its header. Cells of a column that a part lacks stay empty."""
+    """One file with the rows of all, and its header. Cells of a column that a part lacks stay
+    empty.
+    """
 
     def rows(part: Path) -> Iterable[list[str]]:
         with part.open(newline="", encoding=ENCODING) as file:

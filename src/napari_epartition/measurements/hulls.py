@@ -41,7 +41,9 @@ def _chain(points: Array, bounds: Array) -> Array:
 
 
 def corners(points: Array) -> Array:
-    """Of sorted (label, z, y, x) points: the corners of each label's hull in each plane, in turn."""
+    """Of sorted (label, z, y, x) points: the corners of each label's hull in each plane,
+    in turn.
+    """
     points = np.ascontiguousarray(points)
     return points[_chain(points, np.r_[starts_of(points[:, 0], points[:, 1]), len(points)])]
 

@@ -12,7 +12,7 @@ from ..images import boxes, units
 from ..images.frames import Frame
 from ..images.image import Image
 from ..runtime.arrays import Array, Lazy
-from ..runtime.progress import Progress, Steps, finish
+from ..runtime.progress import Progress, Steps
 from ..runtime.schedule import scheduled
 from ..runtime.threads import in_threads
 from .blocks import INTENSITY, ON_EDGE, OUTLINE, Block, Surveyor, Totals
@@ -51,9 +51,7 @@ def _table(
         frame = Frame(image, time)
         surveyor = Surveyor(labels, frame, with_intensity, boundary)
         if isinstance(labels, np.ndarray) and isinstance(image.data, np.ndarray):
-            blocks = yield from in_threads(
-                STAGE, lambda core, s=surveyor: finish(s(core)), boxes.slabs(frame.shape, 16)
-            )  # type: ignore[misc]
+            blocks = yield from in_threads(STAGE, surveyor.at_once, boxes.slabs(frame.shape, 16))
         else:
             sides = LAZY_BLOCK[frame.ndim]
             blocks = yield from scheduled(
@@ -90,7 +88,8 @@ def _joined(blocks: list[Block]) -> Block:
 def _pairs(surveyor: Surveyor, block: Block) -> Steps[dict[str, Array]]:
     yield Progress(STAGE)
     frame, (lengths, weighted) = surveyor.frame, block.borders
-    size = f"border_{'length' if frame.ndim == 2 else 'area'}_{unit_suffix(frame.image, frame.ndim - 1)}"
+    kind = "length" if frame.ndim == 2 else "area"
+    size = f"border_{kind}_{unit_suffix(frame.image, frame.ndim - 1)}"
     columns = {"label": block.pairs[:, 0], "neighbour": block.pairs[:, 1], size: lengths}
     return (
         columns if surveyor.boundary is None else columns | {"border_strength": weighted / lengths}

@@ -62,6 +62,7 @@ def segment(
 
     Examples
     --------
+    >>> import numpy as np
     >>> y, x = np.mgrid[:96, :96]
     >>> discs = np.hypot(y % 48 - 24, x % 48 - 24) < 12
     >>> int(segment(discs).labels.max())

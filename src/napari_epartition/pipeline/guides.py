@@ -32,7 +32,8 @@ class Guide:
             if tuple(array.shape) == tuple(image.sizes[axis] for axis in kept):
                 return cls(name, array, kept)
         raise ValueError(
-            f"{name} has shape {tuple(array.shape)}, but must have the labels' shape {image.label_shape}"
+            f"{name} has shape {tuple(array.shape)}, but must have the labels' shape "
+            f"{image.label_shape}"
         )
 
     def read(self, time: int, box: Box) -> Array:
@@ -72,10 +73,8 @@ def _seed_image(seeds: Any, image: Image) -> Any:
     if seeds is None:
         return None
     shape, array = image.label_shape, as_array(seeds)
-    if (
-        tuple(array.shape) == shape
-        or (0 not in array.shape
-        and tuple(array.shape[1:]) != (len(shape),))
+    if tuple(array.shape) == shape or (
+        0 not in array.shape and tuple(array.shape[1:]) != (len(shape),)
     ):
         if array.dtype != bool:
             return array

@@ -13,7 +13,7 @@ from ..contours.maps import Maps
 from ..contours.sample import Window
 from ..contours.supplied import Supplied
 from ..graph import seams, seeds, superpixels
-from ..graph.patch import SEED, Patch, weigh
+from ..graph.patch import SEED, Patch, means, weigh
 from ..images import boxes
 from ..images.frames import Frame
 from ..runtime.arrays import Array, Box
@@ -43,7 +43,7 @@ class Job:
     size: float  # pixels
 
     @classmethod
-    def of(cls, fitted: Fitted, guides: Guides, frame: Frame, windows: list[Window]) -> Job:
+    def of(cls, fitted: Fitted, guides: Guides, frame: Frame, windows: list[Window]) -> Steps[Job]:
         content, size = fitted.settings.content, fitted.in_pixels(fitted.settings.size or 0)
         if not SIZES[0] <= size <= SIZES[1]:
             raise ValueError(
@@ -54,7 +54,7 @@ class Job:
             return cls(fitted, guides, Supplied.of(frame, windows, size), size)
         if content == "color":
             return cls(fitted, guides, Colour.of(frame, windows, size), size)
-        return cls(fitted, guides, Detected.of(frame, windows, content, size), size)
+        return cls(fitted, guides, (yield from Detected.of(frame, windows, content, size)), size)
 
     @property
     def frame(self) -> Frame:
@@ -67,7 +67,7 @@ class Job:
         """Where there is to be no region: off the mask, and at pixels that are not finite."""
         outside = self.frame.missing(box)
         if self.guides.mask:
-            off = np.nan_to_num(self.guides.mask.read(self.frame.time, box)) == 0
+            off = np.asarray(np.nan_to_num(self.guides.mask.read(self.frame.time, box)) == 0)
             outside = off if outside is None else outside | off
         return outside
 
@@ -76,42 +76,41 @@ class Job:
         outer = boxes.grown(core, frame.reach(MARGIN * self.size), frame.shape)
         maps = yield from self.cue.maps(outer)
         nodes = yield from self._superpixels(maps, outer)
-        faces, seed_of = {}, 0
+        faces, seed_of = {}, np.zeros(1)
         if outer != core:
             inner = boxes.relative(core, outer)
+            if maps.colours is not None:  # a superpixel that a seam cuts keeps its whole colour
+                maps = maps._replace(
+                    colours=means(nodes, maps.colours).astype(np.float32).take(nodes, 1)
+                )
             outer_nodes, nodes = nodes, superpixels.pieces(nodes[inner])
             faces = seams.faces(nodes, outer_nodes, maps.boundary, inner)
             del outer_nodes
-            maps = Maps(
-                *(
-                    None if part is None else np.ascontiguousarray(part[..., *inner])
-                    for part in maps
-                )
-            )  # type: ignore[arg-type]
+            maps = maps.cropped(inner)
         if self.guides.seeds:
             sown = self.guides.seeds.ids(frame.time, core) * ~np.isnan(maps.boundary)
-            nodes, seed_of = seeds.plant(nodes, sown, maps.boundary)  # type: ignore[assignment]
+            nodes, seed_of = seeds.plant(nodes, sown, maps.boundary)
         patch = yield from weigh(nodes, maps, frame.steps, core, frame.shape)
         patch.sums[SEED] = seed_of
         values = None
         if self.fitted.settings.solver == "expansion":
             channels = frame.read(core) if maps.colours is None else maps.colours
-            values = np.column_stack([np.bincount(nodes.ravel(), c.ravel()) for c in channels])
-            values /= np.maximum(patch.sums[0], 1)[:, None]
+            values = means(nodes, channels).T
         return Weighed(nodes, maps.boundary, patch, faces, values)
 
     def _superpixels(self, maps: Maps, box: Box) -> Steps[Array]:
-        """Also marks in ``maps`` where there are none."""
-        settings, outside = self.fitted.settings, self.outside(box)
-        given = self.guides.superpixels and self.guides.superpixels.ids(self.frame.time, box)
+        """Also marks in ``maps`` what is outside."""
+        settings, outside, relief = self.fitted.settings, self.outside(box), maps.relief
+        guide = self.guides.superpixels
+        given = guide.ids(self.frame.time, box) if guide else None
         if given is not None:
             outside = (given == 0) if outside is None else outside | (given == 0)
         if outside is not None:
-            maps.boundary[outside], maps.relief[outside] = np.nan, np.inf
+            maps.boundary[outside] = relief[outside] = np.nan
         if given is not None:
-            return superpixels.pieces(np.where(maps.relief < np.inf, given, 0))
+            return superpixels.pieces(given * ~np.isnan(relief))
         if settings.content == "objects" and maps.foreground is not None:
-            np.copyto(maps.relief, np.inf, where=~maps.foreground)
+            relief = np.where(maps.foreground, relief, np.float32(np.nan))
         if not settings.superpixels:
-            return superpixels.single_pixels(maps.relief < np.inf)
-        return (yield from superpixels.basins(maps.relief, self.frame.steps))
+            return superpixels.single_pixels(~np.isnan(relief))
+        return (yield from superpixels.basins(relief, self.frame.steps))

@@ -20,7 +20,7 @@ from ..runtime.threads import in_threads
 from .fitting import Fitted
 from .growing import grown
 from .settings import Settings
-from .solution import SPECK, Report, Solution
+from .solution import Report, Solution
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -226,8 +226,9 @@ class Result:
             raise ValueError(f"n must be at least 0, not {n}")
         found, image = [], self.fitted.image
         for time, (nodes, _, solution) in enumerate(self._in_memory()):
-            speck = solution.volume(SPECK[self.settings.content] * solution.job.size)
-            doubts = yield from find_doubts(self._editor(time), nodes, solution.level, speck, n)
+            doubts = yield from find_doubts(
+                self._editor(time), nodes, solution.level, solution.speck, n
+            )
             found += [
                 (cost, to_position(time, p, image), to_position(time, q, image))
                 for cost, p, q in doubts
@@ -253,7 +254,7 @@ class Result:
         _, boundary, solution = self._in_memory()[time]
         job = solution.job
         labels = standard(self.labels, self.fitted.image.label_axes)[time, 0]
-        seeds = job.guides.seeds and job.guides.seeds.read(time, boxes.whole(labels.shape))
+        seeds = job.guides.seeds.read(time, boxes.whole(labels.shape)) if job.guides.seeds else None
         earlier = {i: c for i, c in enumerate(self.corrections) if c.time == time}
         return Editor(
             labels, boundary, job.frame, job.size, seeds, earlier, self.last_ids.get(time, 0)

@@ -34,6 +34,10 @@ def run(
             frame = frames[time]
             if math.prod(frame.shape) <= limits.TILED_ABOVE and fitted.settings.tile is None:
                 frame = frame.holding(boxes.whole(frame.shape))
+                if len(frames) == 1 and frame.is_void():
+                    raise ValueError(
+                        "Every pixel of the image is NaN or infinite, in at least one channel"
+                    )
             samples[time] = frame, (yield from take_windows(frame))
         return samples[time]
 
@@ -46,9 +50,9 @@ def run(
     def prepare(time: int) -> Steps[tuple[Job, list[Window]]]:
         frame, windows = yield from sample(time)
         del samples[time]
-        return Job.of(fitted, guides, frame, windows), windows
+        return (yield from Job.of(fitted, guides, frame, windows)), windows
 
-    first = Job.of(fitted, guides, *(yield from sample(0)))
+    first = yield from Job.of(fitted, guides, *(yield from sample(0)))
     sides = limits.tile_sides(first)
     if sides is None and out is None:
         working = limits.BYTES_PER_PIXEL * pixels / len(frames) * limits.enlargement(first)

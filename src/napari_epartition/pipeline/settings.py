@@ -58,12 +58,9 @@ class Option(NamedTuple):
             case _:
                 low, high = self.limits
                 whole = self.kind == "whole"
-                if (
-                    isinstance(value, Integral if whole else Real)
-                    and not is_flag
-                    and low <= value <= high
-                ):  # type: ignore[operator]
-                    return int(value) if whole else float(value)  # type: ignore[call-overload]
+                kind: Any = Integral if whole else Real
+                if isinstance(value, kind) and not is_flag and low <= value <= high:
+                    return int(value) if whole else float(value)
                 wanted = f"a {'whole ' * whole}number from {low:g} to {high:g}"
         raise ValueError(f"{name} must be {wanted}, not {value!r}")
 
@@ -122,7 +119,8 @@ class Settings:
     )
     grow: float = option(
         0.0, "length", "grow by",
-        "Grow each object by this distance under the same id, as for the cytoplasm around a nucleus.",
+        "Grow each object by this distance under the same id, as for the cytoplasm around a "
+        "nucleus.",
     )  # fmt: skip
     one_per_seed: bool = option(
         False,
@@ -132,7 +130,8 @@ class Settings:
     )
     superpixels: bool = option(
         True, "flag", "use superpixels",
-        "Group pixels into small pieces first. Without that, every pixel is decided on: much slower.",
+        "Group pixels into small pieces first. Without that, every pixel is decided on: "
+        "much slower.",
     )  # fmt: skip
     solver: str = option(
         "fast", "choice", "solver",
@@ -146,12 +145,14 @@ class Settings:
     )  # fmt: skip
     axes_for: str = option(
         "unstated", "choice", "axes apply to",
-        "Which images take these axes: only bare arrays, also files that leave theirs unstated, or all.",
+        "Which images take these axes: only bare arrays, also files that leave theirs "
+        "unstated, or all.",
         SCOPES,
     )  # fmt: skip
     spacing_for: str = option(
         "unstated", "choice", "pixel size applies to",
-        "Which images take this pixel size: only bare arrays, also files that leave theirs unstated, or all.",
+        "Which images take this pixel size: only bare arrays, also files that leave theirs "
+        "unstated, or all.",
         SCOPES,
     )  # fmt: skip
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..graph.patch import FOREGROUND, ON_EDGE, PIXELS, SEED, Patch
+from ..contours.detected import Detected
+from ..graph.patch import CLEAR, FOREGROUND, ON_EDGE, PIXELS, SEED, Patch
 from ..graph.seeds import territories
 from ..runtime.arrays import Array
 from ..runtime.progress import Iteration, Steps
@@ -17,24 +19,33 @@ from ..solver.alternation import LabelStep, Partition
 from ..solver.edges import Graph, Moments, components, regions
 from .job import Job
 
-# 2-means finds two classes in any weights, even if every edge is a border, or none. Edges held
-# at the ends of the boundary map's range prevent that. These are their lengths, as shares of the
-# graph's own, and their weights.
-ANCHORS = {
-    "objects": (0.3, 0.1, 0.3, 0.9),
-    "tissue": (0.3, 0.1, 0.3, 0.9),
-    "boundaries": (0.1, 0.1, 0.1, 0.9),
-    "color": (0.1, 0.1, 0.1, 0.9),
+
+class Habits(NamedTuple):
+    """What differs between the kinds of content. The values did best over all the scored sets."""
+
+    anchors: tuple[float, float]  # the weights at which the connect and the cut class are held
+    speck: float  # of the typical diameter: a smaller region joins a neighbour
+    core: float  # likewise, for the part of a region that is clear of borders
+    foreground: float  # a region with a smaller share of it is background
+
+
+HABITS = {
+    "objects": Habits((0.2, 0.9), 0.25, 0, 0.5),
+    "tissue": Habits((0.15, 0.95), 0.3, 0.15, 0.2),
+    "boundaries": Habits((0.2, 1.0), 0.28, 0, 0),
+    "color": Habits((0.1, 0.9), 0.35, 0, 0),
 }
-SPECK = {"objects": 0.3, "tissue": 0.3, "boundaries": 0.25, "color": 0.3}  # of the typical diameter
-BACKGROUND = {
-    "objects": 0.5,
-    "tissue": 0.2,
-    "boundaries": 0,
-    "color": 0,
-}  # least share of foreground
+TISSUE_BY_COLOUR = Habits((0.1, 0.9), 0.6, 0, 0.2)
+# 2-means finds two classes in any weights, even if every edge is a border, or none is. Edges held
+# at the anchors prevent that. This is their length in each class, as a share of the graph's own.
+ANCHORED = 0.3
 BINS = 40
 POOR = 0.45  # support
+
+
+def habits_of(job: Job) -> Habits:
+    by_colour = isinstance(job.cue, Detected) and job.cue.colour
+    return TISSUE_BY_COLOUR if by_colour else HABITS[job.fitted.settings.content]
 
 
 @dataclass(frozen=True)
@@ -76,9 +87,9 @@ class Solution:
     def of(cls, job: Job, patch: Patch, values: Array | None = None) -> Steps[Solution]:
         settings, graph = job.fitted.settings, patch.graph
         total = float(graph.lengths.sum()) + graph.held_connect.length or 1.0
-        connect_share, low, cut_share, high = ANCHORS[settings.content]
-        held = graph.held_connect.plus(Moments.at(low, connect_share * total))
-        graph = replace(graph, held_connect=held, held_cut=Moments.at(high, cut_share * total))
+        low, high = habits_of(job).anchors
+        held = graph.held_connect.plus(Moments.at(low, ANCHORED * total))
+        graph = replace(graph, held_connect=held, held_cut=Moments.at(high, ANCHORED * total))
         step, start = alternation.label_step(
             settings.solver, values, 4 if job.frame.ndim == 2 else 8
         )
@@ -98,6 +109,10 @@ class Solution:
         _, connect, cut, _ = self.partition.history[-1]
         return alternation.threshold(connect, cut, granularity)
 
+    @property
+    def speck(self) -> float:
+        return self.volume(habits_of(self.job).speck * self.job.size)
+
     def volume(self, diameter: float) -> float:
         """The pixels in a disc or a ball, as far as the stack's thickness lets it be one."""
         frame = self.job.frame
@@ -107,7 +122,7 @@ class Solution:
     def ids(self) -> Steps[tuple[Array, Report]]:
         """Each node's id: 0 on the background, and else from 1 with no gaps, or its seed's."""
         fitted, graph = self.job.fitted, self.patch.graph
-        settings = fitted.settings
+        settings, habits = fitted.settings, habits_of(self.job)
         labels = yield from alternation.regrain(
             graph, self.step, self.partition, settings.granularity
         )
@@ -116,20 +131,18 @@ class Solution:
         bins = (graph.weights * BINS).astype(int).clip(0, BINS - 1) + BINS * graph.is_cut(labels)
         histogram = np.bincount(bins, graph.lengths, 2 * BINS).reshape(2, BINS)
         found = self.patch.contracted(labels)
-        speck = self.volume(SPECK[settings.content] * self.job.size)
-        while (groups := _absorbed(found, speck)) is not None:
+        core = self.volume(habits.core * self.job.size)
+        while (groups := _absorbed(found, self.speck, core)) is not None:
             labels, found = groups[labels], found.contracted(groups)
 
         pixels, seed_of = found.sums[PIXELS], found.sums[SEED].astype(np.int32)
-        kept = (seed_of > 0) | (found.sums[FOREGROUND] >= BACKGROUND[settings.content] * pixels)
+        kept = (seed_of > 0) | (found.sums[FOREGROUND] >= habits.foreground * pixels)
         kept[0] = False
+        if settings.content == "tissue" and not (len(found.graph.edges) or self.job.guides.mask):
+            kept &= seed_of > 0  # a field without one border is empty, and no cell
         support = _support(found.graph, kept)
         if settings.one_per_seed:
-            ids = territories(
-                found.graph.only(kept[found.graph.edges].all(1)),
-                seed_of,
-                found.graph.weights[kept[found.graph.edges].all(1)],
-            )
+            ids = self._territories(found, kept[found.graph.edges].all(1))
         else:
             # The pieces of one seed share an id, even if they do not touch.
             first = np.arange(len(kept))
@@ -149,17 +162,23 @@ class Solution:
             int(kept.sum()), self.partition.history, support, self.level, histogram
         )
 
+    def _territories(self, patch: Patch, passable: Any) -> Array:
+        widths = patch.sums[PIXELS] ** (1 / self.job.frame.ndim)
+        return territories(patch.graph.only(passable), patch.sums[SEED], widths)
+
     def _with_seeds(self, labels: Array) -> Array:
         """Divide the regions that hold several seeds, and lift seeds out of the background."""
-        graph, seed_of = self.patch.graph, self.patch.sums[SEED]
-        inside = graph.only(~graph.is_cut(labels) & (labels[graph.edges[:, 0]] > 0))
-        owner = territories(inside, seed_of, inside.weights)
+        graph = self.patch.graph
+        owner = self._territories(
+            self.patch, ~graph.is_cut(labels) & (labels[graph.edges[:, 0]] > 0)
+        )
         return regions(graph.edges, owner * len(labels) + labels)
 
 
-def _absorbed(found: Patch, speck: float) -> Array | None:
+def _absorbed(found: Patch, speck: float, core: float) -> Array | None:
     """Groups in which each speck has joined the neighbour behind its weakest border."""
-    small = (found.sums[PIXELS] < speck) & (found.sums[SEED] == 0)
+    small = (found.sums[PIXELS] < speck) | (found.sums[CLEAR] < core)
+    small &= found.sums[SEED] == 0
     small[0] = False
     graph = found.graph
     edge, side = np.nonzero(small[graph.edges])

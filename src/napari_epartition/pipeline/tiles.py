@@ -6,9 +6,8 @@ Each tile leaves a file in a work folder, so that a stopped run resumes from the
 from __future__ import annotations
 
 import hashlib
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +15,14 @@ import numpy as np
 from imagecodecs import zstd_decode, zstd_encode
 
 from ..contours import network
+from ..contours.detected import halo_for, zoom_for
 from ..contours.sample import Window, busiest_point
 from ..graph import seams
 from ..graph.borders import face_areas
 from ..graph.patch import Patch
 from ..images import boxes
 from ..images.frames import in_axes, place
+from ..images.resample import scaled_shape
 from ..runtime.arrays import Array, Box, Lazy
 from ..runtime.files import whole_file
 from ..runtime.progress import Progress, Steps
@@ -34,7 +35,7 @@ from .limits import BYTES_PER_EDGE, tile_memory
 from .solution import Report, Solution
 
 SAMPLE = {2: (0, 384, 384), 3: (48, 64, 64)}  # half the sides of the box that gives the first means
-CAUTION = 0.15  # tiles contract at this much more granularity: the final means may lie lower
+CAUTION = 0.3  # tiles also keep the cuts of this much more granularity: the means may yet move
 
 
 @dataclass(frozen=True)
@@ -42,19 +43,20 @@ class Tiling:
     job: Job
     sides: tuple[int, ...]
     folder: Path
-    level: float
+    levels: tuple[float, ...]  # thresholds
 
     @classmethod
     def of(
         cls, job: Job, windows: list[Window], sides: tuple[int, ...], folder: Path
     ) -> Steps[Tiling]:
-        frame, level = job.frame, 0.0
+        frame, levels = job.frame, []
         if len(boxes.grid(frame.shape, sides)) > 1:
             box = boxes.grown(busiest_point(windows[0]), SAMPLE[frame.ndim], frame.shape)
             weighed = yield from job.holding(context(job, box)).weigh(box)
             sample = yield from Solution.of(job, weighed.patch, weighed.values)
-            level = sample.level_at(max(job.fitted.settings.granularity, 0) + CAUTION)
-        return cls(job, sides, folder, level)
+            wanted = job.fitted.settings.granularity
+            levels = [sample.level_at(g) for g in sorted({0, wanted, max(wanted, 0) + CAUTION})]
+        return cls(job, sides, folder, tuple(levels))
 
     @property
     def cores(self) -> list[Box]:
@@ -84,8 +86,9 @@ class Tiling:
                 graph = Graph(
                     saved["sums"].shape[1],
                     saved["edges"],
-                    *saved["borders"],
-                    Moments(*saved["held"]),
+                    saved["weights"],
+                    saved["lengths"],
+                    Moments(*saved["held"].tolist()),
                 )
                 patches.append(Patch(graph, saved["sums"]))
         patch, places = yield from seams.stitch(patches, self._seams())
@@ -109,8 +112,12 @@ class Tiling:
         nodes, _, patch, faces, _ = yield from job.weigh(core)
         graph, groups = patch.graph, np.arange(patch.graph.n_nodes, dtype=np.int32)
         if faces:
-            labels = yield from alternation.relabel(graph, fast.solve, None, self.level)
-            groups = seams.interior(graph, labels, faces.values())
+            cut = np.zeros(len(graph.edges), bool)
+            for level in self.levels:
+                cut |= graph.is_cut(
+                    (yield from alternation.relabel(graph, fast.solve, None, level))
+                )
+            groups = seams.interior(graph, cut, faces.values())
             patch = patch.contracted(groups)
             graph = patch.graph
         arrays: dict[str, Any] = {
@@ -119,7 +126,8 @@ class Tiling:
             "groups": groups,
             "sums": patch.sums,
             "edges": graph.edges,
-            "borders": [graph.weights, graph.lengths],
+            "weights": graph.weights,
+            "lengths": graph.lengths,
             "held": graph.held_connect,
         }
         for (axis, side), face in faces.items():
@@ -135,11 +143,11 @@ class Tiling:
         about = (
             VERSION,
             job.fitted.settings,
-            replace(job.cue, frame=None),
+            job.cue,
             core,
             frame.shape,
-            self.level,
-        )  # type: ignore[arg-type]
+            self.levels,
+        )
         digest = hashlib.sha256(repr(about).encode())
         guides = (
             guide.read(frame.time, box)
@@ -175,9 +183,9 @@ class Tiling:
 
 def context(job: Job, core: Box) -> Box:
     """The pixels that a box's graph depends on."""
-    reach = MARGIN * job.size + math.ceil(
-        job.size / network.DIAMETER * (network.HALO + 2 * network.STRIDE)
-    )
+    zoom = zoom_for(job.size, job.frame.ndim)
+    halo = halo_for(scaled_shape(boxes.shape_of(core), job.frame.steps * zoom), job.frame.ndim)
+    reach = MARGIN * job.size + (halo + network.STRIDE + 8) / zoom  # 8 for resampling twice
     return boxes.grown(core, job.frame.reach(reach), job.frame.shape)
 
 

@@ -23,7 +23,8 @@ def require_memory(needed: float, what: str, advice: str) -> None:
     free = psutil.virtual_memory().available
     if needed > free:
         raise MemoryError(
-            f"{what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {advice}"
+            f"{what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB "
+            f"is free. {advice}"
         )
 
 

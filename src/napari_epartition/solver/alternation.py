@@ -52,24 +52,27 @@ def label_step(
 
 
 def two_means(graph: Graph) -> tuple[float, float] | None:
-    """The best means of the weights with no regard to closed contours; None if all are equal."""
+    """Plain 2-means on the weights, from a split at their mean; None if all are equal.
+
+    The best split of all would serve worse: on skewed weights it cuts off only the thin tail.
+    """
     if len(graph.weights) == 0:
         return None
-    low, span = graph.weights.min(), np.ptp(graph.weights)
-    bins = ((graph.weights - low) / (span or 1.0) * (BINS - 1)).astype(np.intp) + 1
-    sums = np.cumsum(
-        [np.bincount(bins, x, BINS + 1) for x in (graph.lengths, graph.lengths * graph.weights)], 1
-    )
-    below = sums + np.array(graph.held_connect[:2])[:, None]
-    above = sums[:, -1:] - sums + np.array(graph.held_cut[:2])[:, None]
-    both = (below[0] > 0) & (above[0] > 0)
-    below, above = below[:, both], above[:, both]
-    connect, cut = below[1] / below[0], above[1] / above[0]
-    separation = (cut - connect) * np.sqrt(below[0] * above[0])
-    if not (separation > 0).any():
-        return None
-    best = separation.argmax()
-    return float(connect[best]), float(cut[best])
+    low, span = graph.weights.min(), np.ptp(graph.weights) or 1.0
+    bins = ((graph.weights - low) / span * (BINS - 1)).astype(np.intp)
+    lengths, sums = (np.bincount(bins, x) for x in (graph.lengths, graph.lengths * graph.weights))
+    lengths, sums = lengths[lengths > 0], sums[lengths > 0]
+    cumulative = np.c_[[0, 0], np.cumsum([lengths, sums], 1)]
+    below = cumulative + np.array(graph.held_connect[:2])[:, None]
+    above = cumulative[:, -1:] - cumulative + np.array(graph.held_cut[:2])[:, None]
+    level, split, means = (below[1, 0] + above[1, 0]) / (below[0, 0] + above[0, 0]), -1, None
+    for _ in range(BINS):
+        before, split = split, int(np.searchsorted(sums / lengths, level))
+        if split == before or not (below[0, split] and above[0, split]):
+            break
+        means = float(below[1, split] / below[0, split]), float(above[1, split] / above[0, split])
+        level = threshold(*means)
+    return means
 
 
 def threshold(mean_connect: float, mean_cut: float, granularity: float = 0.0) -> float:

@@ -89,7 +89,7 @@ def partition(
     merged = merge_parallel(n, graph.edges, graph.weights, graph.lengths)
     among_twins = 0.0
     if len(merged.edges) < len(graph.edges):
-        among_twins = graph.moments(np.True_).scatter - merged.moments(np.True_).scatter
+        among_twins = graph.moments().scatter - merged.moments().scatter
     found = finish(alternate(merged, *label_step(solver, values, n_labels, thorough=thorough)))
     history = tuple(
         Iteration(

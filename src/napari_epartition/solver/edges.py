@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -59,7 +59,7 @@ class Graph:
     def is_cut(self, labels: Array) -> Array:
         return labels[self.edges[:, 0]] != labels[self.edges[:, 1]]
 
-    def moments(self, chosen: Array) -> Moments:
+    def moments(self, chosen: Any = True) -> Moments:
         return Moments.of(self.weights, self.lengths * chosen)
 
     def only(self, chosen: Array) -> Graph:
@@ -75,7 +75,9 @@ class Graph:
         merged = merge_parallel(
             count(labels), labels[between.edges], between.weights, between.lengths
         )
-        inside = self.held_connect.plus(self.moments(~cut))
+        # Averaging parallel edges hides the scatter among them, which is still part of the energy.
+        hidden = between.moments().second - merged.moments().second
+        inside = self.held_connect.plus(self.moments(~cut)).plus(Moments(second=hidden))
         return replace(merged, held_connect=inside, held_cut=self.held_cut)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import numpy as np
 
 from ..runtime.arrays import Array
@@ -11,10 +13,14 @@ from .edges import components, count, regions
 from .moves import Adjacency
 
 STAGE = Progress("Partitioning the edges")
-CONTRACTED_SHARE = 0.5
-CYCLES = 3
-SEARCH_EDGES = 20_000_000  # edges times rounds in a thorough search: a second or so
-SEARCH_ROUNDS = (12, 1500)
+CONTRACTED_SHARE = 0.5  # of the nodes in a round; fewer is slower and gave no better cuts
+# The larger the regions, the more ways they have to part, and the finer the groups that must be
+# free to move. This is the number of such groups over the nodes, per node of a typical region.
+FINENESS = 0.003
+SHY, BOLD = 4.0, 0.5  # factors on the repelling costs, for cuts that close and that open contours
+SEARCH_EDGES = 30_000_000  # edges times rounds in a thorough search: a second or so
+SEARCH_ROUNDS = (10, 7000)
+FRESH_START = 350  # rounds
 
 
 def solve(
@@ -24,36 +30,37 @@ def solve(
 
     The result is no worse than ``start``, if that is given.
     """
-    # No optimal region spans two components of the attracting edges, and a component with no
-    # repelling edge inside is one region. Only the other, contested, components need a search.
-    labels = components(n_nodes, edges, costs > 0)
-    side = labels[edges[:, 0]]
-    inside = side == labels[edges[:, 1]]
-    contested = np.zeros(n_nodes, bool)
-    contested[side[inside & (costs < 0)]] = True
-    nodes, chosen = contested[labels], inside & contested[side]
+    nodes, labels = _contested(n_nodes, edges, costs)
     n = int(np.count_nonzero(nodes))
     if n == 0:
         return labels
-    part, part_costs = (
-        (np.cumsum(nodes, dtype=np.int32) - 1)[edges.compress(chosen, axis=0)],
-        costs[chosen],
+    graph = Adjacency(
+        *moves.adjacency(n, edges, costs, labels, np.cumsum(nodes, dtype=np.int32) * nodes - 1)
     )
-    graph = Adjacency(*moves.adjacency(n, part, part_costs))
     rng = np.random.default_rng(0)
-    found = (yield from _contract_greedily(graph)) if start is None else regions(part, start[nodes])
-    for _ in range(CYCLES):
-        found = yield from _improve(graph, found, rng)
-    if thorough:
-        found = yield from _search(graph, part, part_costs, found, rng)
-    labels[nodes] = n_nodes + found
+    if start is None:
+        found, cores = yield from _contract_greedily(graph)
+    else:
+        found = cores = _compact(regions(edges, start.astype(np.int64) * n_nodes + labels)[nodes])
+    found = yield from _polish(graph, found, cores, rng)
+    labels[nodes] = n_nodes + ((yield from _search(graph, found, rng)) if thorough else found)
     return regions(edges, labels)
 
 
+def _contested(n_nodes: int, edges: Array, costs: Array) -> tuple[Array, Array]:
+    """The nodes that need a search, and the components of the attracting edges.
+
+    No optimal region spans two components, and one with no repelling edge inside is a region.
+    """
+    labels = components(n_nodes, edges, costs > 0)
+    first, second = labels.take(edges.compress(costs < 0, axis=0)).T
+    contested = np.zeros(n_nodes, bool)
+    contested[first[first == second]] = True
+    return contested.take(labels), labels
+
+
 def _compact(labels: Array) -> Array:
-    used = np.zeros(len(labels), np.int32)
-    used[labels] = 1
-    return used.cumsum(dtype=np.int32)[labels] - 1
+    return moves.renumbered(labels, int(labels.max()) + 1)
 
 
 def _pair_up(graph: Adjacency, within: Array, order: Array, least: float = 0.0) -> Array:
@@ -62,64 +69,98 @@ def _pair_up(graph: Adjacency, within: Array, order: Array, least: float = 0.0) 
     return _compact(groups)
 
 
-def _contract_greedily(graph: Adjacency) -> Steps[Array]:
-    """Contract the most attracting edges, a share of them in each round, until none attracts."""
-    labels = np.arange(len(graph.start) - 1, dtype=np.int32)
+def _contract_greedily(graph: Adjacency) -> Steps[tuple[Array, Array]]:
+    """Contract the most attracting edges, a share of them in each round, until none attracts.
+
+    Gives the regions, and the cores that they were made from part of the way.
+    """
+    rounds = [np.arange(len(graph.start) - 1, dtype=np.int32)]
     while True:
         yield STAGE
         best = moves.strongest(graph.start, graph.cost)
         keen = np.flatnonzero(best)
         if len(keen) == 0:
-            return labels
-        order = keen[np.argsort(-best[keen].astype(np.float32), kind="stable")][
-            : 1 + int(CONTRACTED_SHARE * len(keen))
-        ]
-        groups = _pair_up(graph, np.zeros(len(best), np.int32), order, best[order[-1]] / 2)
+            break
+        # The leading 16 bits of a float order it well enough, and sort in linear time.
+        keys = ((best[keen] / best.max()).astype(np.float32).view(np.uint32) >> 14).astype(
+            np.uint16
+        )
+        order = keen[np.argsort(~keys, kind="stable")[: 1 + int(CONTRACTED_SHARE * len(keen))]]
+        groups = _pair_up(graph, np.zeros(len(best), np.int32), order, 0.99 * best[order[-1]])
         if count(groups) == len(groups):
-            return labels
-        graph, labels = Adjacency(*moves.contract(*graph, groups, count(groups))), groups[labels]
+            break
+        graph = Adjacency(*moves.contract(*graph, groups, count(groups)))
+        rounds.append(groups)
+    labels = reduce(lambda coarse, fine: coarse.take(fine), reversed(rounds))
+    wanted = FINENESS * np.square(np.bincount(labels), dtype=float).sum()
+    early = [rounds[0], *(groups for groups in rounds[1:] if count(groups) > wanted)]
+    return labels, reduce(lambda coarse, fine: coarse.take(fine), reversed(early))
+
+
+def _coarsened(graph: Adjacency, labels: Array, groups: Array) -> tuple[Adjacency, Array]:
+    """The graph and the labels of groups that each lie in one region."""
+    coarse = np.empty(count(groups), np.int32)
+    coarse[groups] = _compact(labels)
+    return Adjacency(*moves.contract(*graph, groups, len(coarse))), coarse
+
+
+def _is_cut(graph: Adjacency, labels: Array) -> Array:
+    return labels.repeat(np.diff(graph.start)) != labels.take(graph.neighbour)
 
 
 def _improve(graph: Adjacency, labels: Array, rng: np.random.Generator) -> Steps[Array]:
     """Move single nodes, then ever larger groups from within the regions, then whole regions."""
-    grouped = np.arange(len(labels), dtype=np.int32)
-    labels = labels.copy()
+    grouped, labels = np.arange(len(labels), dtype=np.int32), labels.copy()
     while True:
         yield STAGE
         n = len(labels)
         moves.move_nodes(*graph, labels, np.zeros(n, np.int32), np.arange(n), 0.0, False)
         groups = _pair_up(graph, labels, rng.permutation(n))
-        n_groups = count(groups)
-        if n_groups == n:
-            return labels[grouped]
-        coarse = np.empty(n_groups, np.int32)
-        coarse[groups] = _compact(labels)
-        graph = Adjacency(*moves.contract(*graph, groups, n_groups))
-        labels, grouped = coarse, groups[grouped]
+        if count(groups) == n:
+            return labels.take(grouped)
+        (graph, labels), grouped = _coarsened(graph, labels, groups), groups.take(grouped)
 
 
-def _search(
-    graph: Adjacency, edges: Array, costs: Array, labels: Array, rng: np.random.Generator
+def _fuse(graph: Adjacency, labels: Array, shaken: Array, rng: np.random.Generator) -> Steps[Array]:
+    """Improve shaken labels, and take the best of them and the old ones, piece by piece."""
+    trial = yield from _improve(graph, shaken, rng)
+    pieces = np.unique(labels * np.int64(len(labels)) + trial, return_inverse=True)[1].astype(
+        np.int32
+    )
+    small, labels = _coarsened(graph, labels, pieces)
+    other = np.empty_like(labels)
+    other[pieces] = _compact(trial)
+    better = min(other, labels, key=lambda labels: (small.cost * _is_cut(small, labels)).sum())
+    return (yield from _improve(small, better, rng)).take(pieces)
+
+
+def _polish(
+    graph: Adjacency, labels: Array, cores: Array, rng: np.random.Generator
 ) -> Steps[Array]:
-    """Shake the labels and improve them again, round after round, keeping what is no worse."""
-    n = len(labels)
-    first, second = edges.T.astype(np.intp)
-    owner = np.repeat(np.arange(n), np.diff(graph.start))
-    together = labels[first] == labels[second]
-    for _ in range(int(np.clip(SEARCH_EDGES // len(edges), *SEARCH_ROUNDS))):
+    """Improve the labels around the edges that they do not satisfy, also under bent costs."""
+    groups = _compact(moves.settled_groups(*graph, labels, cores))
+    graph, labels = _coarsened(graph, labels, groups)
+    for factor, start in ((SHY, np.arange(len(labels), dtype=np.int32)), (BOLD, None)):
+        bent = graph._replace(cost=np.where(graph.cost < 0, factor * graph.cost, graph.cost))
+        shaken = yield from _improve(bent, labels if start is None else start, rng)
+        labels = yield from _fuse(graph, labels, shaken, rng)
+    return labels.take(groups)
+
+
+def _search(graph: Adjacency, labels: Array, rng: np.random.Generator) -> Steps[Array]:
+    """Shake the labels at random and improve them again, round after round."""
+    n, best = len(labels), labels
+    for turn in range(1, int(np.clip(2 * SEARCH_EDGES // len(graph.cost), *SEARCH_ROUNDS))):
+        if turn % FRESH_START == 0:
+            best = yield from _fuse(graph, best, labels, rng)
+            labels = np.arange(n, dtype=np.int32)
         shaken = labels.copy()
-        nodes = np.flatnonzero(rng.random(n) < rng.uniform(0.05, 0.6))
-        shaken[nodes] = labels[
-            graph.neighbour[rng.integers(graph.start[nodes], graph.start[nodes + 1])]
-        ]
-        trial = yield from _improve(graph, shaken, rng)
-        joined = trial[first] == trial[second]
-        # The two labellings differ in independent zones, so each zone takes its better one.
-        zones = components(n, edges, together | joined)
-        changed = np.flatnonzero(together != joined)
-        gains = np.bincount(
-            zones[first[changed]], np.where(joined[changed], 1, -1) * costs[changed], n
-        )
-        together = np.where(gains[zones[first]] >= 0, joined, together)
-        labels = components(n, edges, together)
-    return labels
+        nodes = np.flatnonzero(rng.random(n) < rng.uniform(0.05, 1))
+        if turn % 2:  # to a neighbour's region
+            shaken[nodes] = labels[
+                graph.neighbour[rng.integers(graph.start[nodes], graph.start[nodes + 1])]
+            ]
+        else:  # to regions of their own
+            shaken[nodes] = n + nodes
+        labels = yield from _fuse(graph, labels, _compact(shaken), rng)
+    return (yield from _fuse(graph, best, labels, rng))

@@ -21,20 +21,55 @@ class Adjacency(NamedTuple):
 
 
 @kernel
-def adjacency(n_nodes: int, edges: Array, costs: Array) -> tuple[Array, Array, Array]:
-    start = np.zeros(n_nodes + 2, np.int64)
+def adjacency(
+    n: int, edges: Array, costs: Array, parts: Array, number: Array
+) -> tuple[Array, Array, Array]:
+    """Of the n nodes that have a ``number`` from 0, and the edges that lie inside ``parts``."""
+    start = np.zeros(n + 2, np.int64)
     for edge in range(len(edges)):
-        start[edges[edge, 0] + 2] += 1
-        start[edges[edge, 1] + 2] += 1
-    for node in range(n_nodes):
+        u, v = edges[edge, 0], edges[edge, 1]
+        if number[u] >= 0 and parts[u] == parts[v]:
+            start[number[u] + 2] += 1
+            start[number[v] + 2] += 1
+    for node in range(n):
         start[node + 2] += start[node + 1]
-    neighbour, cost = np.empty(2 * len(edges), np.int32), np.empty(2 * len(edges), np.float64)
+    neighbour, cost = np.empty(start[-1], np.int32), np.empty(start[-1], np.float64)
     for edge in range(len(edges)):
-        for side in range(2):
-            slot = edges[edge, side] + 1
-            neighbour[start[slot]], cost[start[slot]] = edges[edge, 1 - side], costs[edge]
-            start[slot] += 1
+        if number[edges[edge, 0]] >= 0 and parts[edges[edge, 0]] == parts[edges[edge, 1]]:
+            for side in range(2):
+                slot = number[edges[edge, side]] + 1
+                neighbour[start[slot]], cost[start[slot]] = (
+                    number[edges[edge, 1 - side]],
+                    costs[edge],
+                )
+                start[slot] += 1
     return start[:-1], neighbour, cost
+
+
+@kernel
+def renumbered(labels: Array, limit: int) -> Array:
+    """From 0 with no gaps, in the order of first use."""
+    names, out, used = np.zeros(limit, np.int32), np.empty(len(labels), np.int32), 0
+    for node in range(len(labels)):
+        if names[labels[node]] == 0:
+            used += 1
+            names[labels[node]] = used
+        out[node] = names[labels[node]] - 1
+    return out
+
+
+@kernel
+def settled_groups(
+    start: Array, neighbour: Array, cost: Array, labels: Array, cores: Array
+) -> Array:
+    """One group of each core's nodes whose edges are all satisfied, and the rest one by one."""
+    groups = np.empty(len(labels), np.int32)
+    for node in range(len(labels)):
+        groups[node] = len(labels) + cores[node]
+        for k in range(start[node], start[node + 1]):
+            if (labels[neighbour[k]] == labels[node]) != (cost[k] > 0):
+                groups[node] = node
+    return groups
 
 
 @kernel
@@ -46,23 +81,23 @@ def contract(
     for node in range(len(groups) - 1, -1, -1):
         following[node], head[groups[node]] = head[groups[node]], node + 1
     new_start, slot = np.zeros(n_groups + 1, np.int64), np.zeros(n_groups, np.int64)
-    new_neighbour, new_cost = np.empty(len(cost), np.int32), np.empty(len(cost), np.float64)
+    # Edges inside a group are summed in a spare last place, which keeps the loop free of branches.
+    spare = len(cost) + 1
+    new_neighbour, new_cost = np.empty(spare, np.int32), np.zeros(spare, np.float64)
     used = 0
     for group in range(n_groups):
-        node = head[group] - 1
+        node, first, slot[group] = head[group] - 1, used, spare
         while node >= 0:
             for k in range(start[node], start[node + 1]):
-                other = groups[neighbour[k]]
-                if other == group:
-                    continue
-                if slot[other] > new_start[group]:
-                    new_cost[slot[other] - 1] += cost[k]
-                else:
-                    new_neighbour[used], new_cost[used] = other, cost[k]
-                    used += 1
-                    slot[other] = used
+                other = groups[np.uint32(neighbour[np.uint64(k)])]
+                place = slot[np.uint32(other)]
+                is_new = place <= first
+                used += is_new
+                place += is_new * (used - place)
+                slot[np.uint32(other)], new_neighbour[np.uint64(place - 1)] = place, other
+                new_cost[np.uint64(place - 1)] += cost[np.uint64(k)]
             node = following[node] - 1
-        new_start[group + 1] = used
+        new_start[group + 1], slot[group] = used, 0
     return new_start, new_neighbour[:used], new_cost[:used]
 
 
@@ -102,17 +137,19 @@ def move_nodes(
         own = labels[node]
         if once and size[own] > 1:
             continue
-        scale = 0.0
-        for k in range(start[node], start[node + 1]):
-            if within[neighbour[k]] == within[node]:
-                pull[labels[neighbour[k]]] += cost[k]
-                scale += abs(cost[k])
+        # Unsigned indices spare numba its test for negative ones, and selections spare branches.
+        scale, span = 0.0, range(np.uint64(start[node]), np.uint64(start[node + 1]))
+        for k in span:
+            other = np.uint32(neighbour[k])
+            seen = cost[k] * (within[other] == within[node])
+            pull[np.uint32(labels[other])] += seen
+            scale += abs(seen)
         staying, best, target = pull[own], least, -1
-        for k in range(start[node], start[node + 1]):
-            label = labels[neighbour[k]]
-            if pull[label] > best:
-                best, target = pull[label], label
-            pull[label] = 0.0
+        for k in span:
+            near = np.uint32(labels[np.uint32(neighbour[k])])
+            offer, pull[near] = pull[near], 0.0
+            target += (offer > best) * (near - target)
+            best = max(best, offer)
         if best <= staying + GAIN * scale or (once and target < 0):
             continue
         if target < 0:
@@ -126,9 +163,9 @@ def move_nodes(
             n_unused += 1
         if not once:
             for k in range(start[node], start[node + 1]):
-                other = neighbour[k]
-                if not queued[other] and (labels[other] != target) == (cost[k] > 0):
-                    queue[(front + waiting) % n], queued[other] = other, 1
+                beside = neighbour[k]
+                if not queued[beside] and (labels[beside] != target) == (cost[k] > 0):
+                    queue[(front + waiting) % n], queued[beside] = beside, 1
                     waiting += 1
 
 
@@ -137,7 +174,8 @@ def strongest(start: Array, cost: Array) -> Array:
     """Each node's greatest attraction, or 0."""
     best = np.zeros(len(start) - 1, np.float64)
     for node in range(len(best)):
-        for k in range(start[node], start[node + 1]):
-            if cost[k] > best[node]:
-                best[node] = cost[k]
+        most = 0.0
+        for k in range(np.uint64(start[node]), np.uint64(start[node + 1])):
+            most = max(most, cost[k])
+        best[node] = most
     return best

@@ -66,7 +66,8 @@ def narrow(combo: Any) -> Any:
 
 
 def group(*parts: Any, **options: Any) -> Any:
-    made = widgets.Container(widgets=parts, **options)
+    made: Any = widgets.Container(**options)
+    made.extend(parts)  # unlike the constructor, this lines the labels up
     made.margins = (0, 0, 0, 0)
     return made
 
@@ -85,13 +86,15 @@ def note() -> Any:
     return label
 
 
-def scrolled(native: QWidget) -> QWidget:
+def scrolled(native: QWidget) -> Any:
     area = QScrollArea()
     area.setWidgetResizable(True)
     area.setFrameShape(QScrollArea.Shape.NoFrame)
     area.setMinimumWidth(300)
     area.setWidget(native)
-    return area
+    made = holder(area)
+    made.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+    return made
 
 
 def holder(native: QWidget) -> Any:
@@ -102,7 +105,7 @@ def holder(native: QWidget) -> Any:
 
 
 def folded(title: str, tooltip: str, parts: Sequence[Any]) -> Any:
-    fold = QCollapsible(title)
+    fold: Any = QCollapsible(title)
     fold.toggleButton().setToolTip(tip(tooltip))
     fold.layout().setContentsMargins(0, 0, 0, 0)
     fold.setDuration(0)

@@ -113,7 +113,7 @@ class CorrectPanel:
                 self.output.layer.mouse_drag_callbacks.remove(self._dragged)
                 for key in self._keys:
                     self.output.layer.bind_key(key, None, overwrite=True)
-            self.output = output
+            self.output, self._marker = output, None
             if output:
                 output.layer.mouse_drag_callbacks.append(self._dragged)
                 for key, action in self._keys.items():
@@ -199,9 +199,9 @@ class CorrectPanel:
         point = np.array(dims.point)
         point[-layer.ndim :] = (first + second) / 2
         dims.point = tuple(point)
-        self.viewer.camera.center = tuple(point[list(dims.displayed)])
+        self.viewer.scene.camera.center = tuple(point[list(dims.displayed)])
         diameter = result.fitted.in_pixels(result.settings.size or 0) * layer.extent.step[-1]
-        self.viewer.camera.zoom = 600 / (SHOWN_DIAMETERS * diameter)
+        self.viewer.scene.camera.zoom = 600 / (SHOWN_DIAMETERS * diameter)
         now = (
             "one region"
             if result.labels[self.doubt[0]] == result.labels[self.doubt[1]]
@@ -245,11 +245,10 @@ class CorrectPanel:
     def _mark(self, doubts: list[Doubt]) -> None:
         if self._marker not in list(self.viewer.layers):
             self._marker = self._add_lines(doubts, "doubt")
-        elif doubts:
-            self._marker.data = self._vectors(doubts)
         else:
-            marker, self._marker = self._marker, None
-            self.viewer.layers.remove(marker)
+            self._marker.visible = bool(doubts)
+            if doubts:
+                self._marker.data = self._vectors(doubts)
 
     def _save(self) -> None:
         if self.output and (

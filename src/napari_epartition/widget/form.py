@@ -24,6 +24,7 @@ from .controls import control, group, narrow, read_control, tip, write_control
 from .guides import guide_array
 from .output import Ready
 from .source import Placement, Source, channel_layers, crop_in_view, describe, finest, same_grid
+from .warm_up import compile_display
 
 EXTENTS = ("whole image", "this frame", "this view")
 ONLY_IN_FILES = ("axes_for", "spacing_for")
@@ -89,7 +90,8 @@ class Request:
         )
         if image.label_shape != measured.label_shape:
             raise ValueError(
-                f"The boundary map has shape {image.label_shape}, but must have {measured.label_shape}"
+                f"The boundary map has shape {image.label_shape}, but must have "
+                f"{measured.label_shape}"
             )
         settings = replace(fitted.settings, content="boundaries", channel=None, axes=image.axes)
         return replace(fitted, image=image, settings=settings), measured
@@ -97,6 +99,7 @@ class Request:
     def steps(self, corrections: tuple[Correction, ...], out: Path | None) -> Steps[Ready]:
         fitted, measured = self.fitted()
         result = yield from run(fitted, Guides.of(fitted.image, **self.guides), corrections, out)
+        compile_display()
         return Ready.of(replace(result, measured=measured))
 
 
@@ -131,10 +134,9 @@ class Form:
     def _layer_box(
         self, label: str, kinds: tuple[type, ...], tooltip: str, *, optional: bool
     ) -> Any:
-        def choices(_: Any) -> list[tuple[str, Any]]:
-            return [("none", None)] * optional + [
-                (one.name, one) for one in self.viewer.layers if isinstance(one, kinds)
-            ]
+        def choices(_: Any) -> list[Any]:
+            present: list[Any] = [one for one in self.viewer.layers if isinstance(one, kinds)]
+            return [("none", None)] * optional + [(one.name, one) for one in present]
 
         return narrow(widgets.ComboBox(label=label, choices=choices, tooltip=tip(tooltip)))
 
@@ -164,10 +166,11 @@ class Form:
         boxes["channel"].visible = bool(layer) and (
             shown.sizes["C"] > 1 or len(split) > 1 or bool(boxes["channel"].value)
         )
+        total = max(len(split), shown.sizes["C"] if layer else 1)
+        numbers = ", ".join(map(str, range(total)))
         hints = {
             "axes": f"{shown.axes}{' (assumed: T is time, Z depth)' * (image.axes is None)}",
-            "channel": "all: "
-            + ", ".join(map(str, range(max(len(split), shown.sizes["C"] if layer else 1)))),
+            "channel": f"{split.index(layer) if len(split) > 1 else 'all'} (of {numbers})",
             "spacing": ", ".join(f"{step:.4g}" for step in image.spacing or ()) or "not known",
             "unit": image.unit or "pixels",
             "size": f"auto ({boxes['unit'].value or image.unit or 'pixels'})",
@@ -207,6 +210,8 @@ class Form:
             or ""
         )
         source = replace(source, channels=[]) if "C" in axes else source
+        if source.channels:
+            changes.setdefault("channel", split.index(layer))
         crop = None
         if self.is_trial:
             crop = crop_in_view(
@@ -215,12 +220,12 @@ class Form:
         chosen = {name: box.value for name, box in self.guides.items() if box.value is not None}
         boundary = chosen.pop("boundary map", None)
         if boundary and (
-            ("C" not in axes
-            and not same_grid(boundary, layer))
+            ("C" not in axes and not same_grid(boundary, layer))
             or len(axes.replace("C", "")) != boundary.ndim
         ):
             raise ValueError(
-                f"The layer '{boundary.name}' must have the shape and the position of '{layer.name}'"
+                f"The layer '{boundary.name}' must have the shape and the position of "
+                f"'{layer.name}'"
             )
         guides = {name: guide_array(guide, layer, axes, crop) for name, guide in chosen.items()}
         placement = Placement.of(layer, axes, crop)
@@ -248,12 +253,12 @@ class Form:
                 replace(settings, axes=axes if len(axes) == len(image.data.shape) else None),
                 {},
             ).settings
-            own = {
+            own: dict[str, Any] = {
                 name: None
                 for name in ("axes", "spacing", "unit")
                 if getattr(image, name) == getattr(settings, name)
             }
-            settings = replace(settings, **own | ({} if settings.spacing else {"unit": None}))
+            settings = settings.changed(own | ({} if settings.spacing else {"unit": None}))
         for name, box in self.boxes.items():
             write_control(box, getattr(settings, name))
         self.refresh()

@@ -69,7 +69,9 @@ class Output:
 
     @property
     def is_edited(self) -> bool:
-        """Whether the layer holds anything that a rerun with its corrections would not bring back."""
+        """Whether the layer holds anything that a rerun with its corrections would not
+        bring back.
+        """
         added = set(self.layer.features) - self.own_columns
         return bool(added) or self._done[-1].checksum != _checksum(self.result.labels)
 

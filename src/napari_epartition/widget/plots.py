@@ -67,7 +67,8 @@ class EnergyPlot(_Plot):
         )
         _, connect, cut, regions = history[-1]
         self.caption.setText(
-            f"{regions:,} regions, with background and specks\nmeans: connect {connect:.2f}, cut {cut:.2f}"
+            f"{regions:,} regions, with background and specks\nmeans: connect "
+            f"{connect:.2f}, cut {cut:.2f}"
         )
 
 

@@ -53,7 +53,9 @@ class Runner(QObject):
         return self._worker is not None
 
     def start(self, steps: Steps[Any], then: Callable[[Any], object]) -> None:
-        """``then`` gets the result, on the window's thread, unless the work fails or is cancelled."""
+        """``then`` gets the result, on the window's thread, unless the work fails or is
+        cancelled.
+        """
         if self.busy:
             self._stop.set()
             self._next = steps, then

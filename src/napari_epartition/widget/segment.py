@@ -128,8 +128,8 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             labels=False,
         )
         self._body.native.layout().addStretch()
-        self._scrolled = holder(scrolled(self._body.native))
-        self.append(self._scrolled)
+        self.append(scrolled(self._body.native))
+        self.margins = (0, 0, 4, 0)
         self._busy_changed(False)
 
     @property
@@ -138,7 +138,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         return self.outputs.get((self.form.image.value, self.form.is_trial))
 
     def _shown_result(self) -> Result | None:
-        return self.output and self.output.result
+        return self.output.result if self.output else None
 
     def run(self) -> None:
         request, out = self.form.request(), None
@@ -191,7 +191,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
     def _show_current(self) -> None:
         output = self.output
         self.correcting.follow(output)
-        result = output and output.result
+        result = self._shown_result()
         self._tabs.visible = bool(result) or self.runner.busy
         self._slider.visible = self._extras.enabled = bool(result and result.solved)
         if result:

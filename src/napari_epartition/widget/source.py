@@ -49,9 +49,9 @@ def channel_layers(layer: Any, others: Any) -> list[Any]:
                 other.metadata.get(CHANNEL, [None])[0] == layer.metadata[CHANNEL][0]
                 and other.source == layer.source
             )
-        return other is layer or (
-            "translucent" not in (layer.blending, other.blending) and other.source == layer.source
-        )
+        # napari gives each channel that it splits off a colour of its own.
+        tinted = "gray" not in (layer.colormap.name, other.colormap.name)
+        return other is layer or (tinted and other.source == layer.source)
 
     found = [
         o

@@ -94,12 +94,12 @@ class TablePanel:
                     partial(self._ask, "regions.csv"),
                 ),
                 desk.button(
-                    "Neighbours",
+                    "Save pairs",
                     "Write one row for each pair of touching regions to a CSV file.",
                     partial(self._ask, "neighbours.csv"),
                 ),
                 desk.button(
-                    "Labels",
+                    "Save labels",
                     "Write the labels as a TIFF with their axes and pixel size.",
                     partial(self._ask, "labels.tif"),
                 ),
@@ -141,7 +141,9 @@ class TablePanel:
         return round(here[axes.index("T")]) if "T" in axes else 0
 
     def _publish(self, output: Output, table: pd.DataFrame) -> None:
-        """Ids restart in each frame, and napari shows an id's last row: so this frame's come last."""
+        """Ids restart in each frame, and napari shows an id's last row: so this frame's
+        come last.
+        """
         self._frame = self._current_frame(output)
         order = np.lexsort((table["label"], table["frame"], table["frame"] == self._frame))
         output.layer.features = table.iloc[order].assign(index=lambda rows: rows["label"])

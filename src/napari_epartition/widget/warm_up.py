@@ -12,7 +12,21 @@ from ..pipeline.settings import Settings
 from ..runtime.progress import Steps
 
 
+def compile_display() -> None:
+    """napari compiles a kernel when it first shows 32-bit labels, which stalls the window for a
+    second. It is only compiled here: to run a parallel kernel off the window's thread is unsafe.
+    """
+    from napari.utils.colormaps import _accelerated_cmap
+    from numba import types
+
+    loop = getattr(_accelerated_cmap, "_zero_preserving_modulo_inner_loop", None)
+    if hasattr(loop, "compile"):
+        for layout in (types.int32[:, ::1], types.int32[:, :]):
+            loop.compile((layout, types.int64, types.int64, types.uint8[:, ::1]))  # type: ignore[union-attr]
+
+
 def warm_up() -> Steps[None]:
+    compile_display()
     # Noise taken as a boundary map gives the solver contested edges, so every kernel runs.
     noise = Image(np.random.default_rng(0).random((48, 48)))
     for content in ("auto", "boundaries"):

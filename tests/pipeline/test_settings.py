@@ -1,0 +1,140 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import napari_epartition as ep
+from napari_epartition.pipeline.settings import OPTIONS
+
+STORED = Path(__file__).parents[1] / "stored"
+
+
+def test_a_results_settings_replay_it_also_from_a_windows_editor(discs, tmp_path):
+    result = ep.segment(
+        np.stack([discs, discs.T]), axes="CYX", channel=1, spacing=(0.3, 0.3), unit="um", grow=1
+    )
+    result.settings.save(path := tmp_path / "s.toml")
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    again = ep.segment(np.stack([discs, discs.T]), settings=path)
+    assert again.settings == result.settings
+    assert np.array_equal(again.labels, result.labels)
+    with pytest.raises(FileExistsError):
+        result.settings.save(path)
+
+
+def test_format_1_is_read_whole():
+    assert ep.Settings.load(STORED / "settings-1.toml") == ep.Settings(
+        content="tissue",
+        size=14,
+        granularity=-0.2,
+        channel=(0, "GFP"),
+        axes="CYX",
+        spacing=(0.5, 0.5),
+        unit="µm",
+        min_size=2,
+        max_size=90,
+        drop_edge=True,
+        grow=1.5,
+        one_per_seed=True,
+        superpixels=False,
+        solver="expansion",
+        axes_for="all",
+        spacing_for="arrays",
+    )
+
+
+@pytest.mark.parametrize(
+    ("stored", "stated", "expected"),
+    [
+        (
+            {"size": 14, "spacing": (0.5, 0.5), "unit": "µm"},
+            ((250, 250), "nm"),
+            (14000, (250, 250), "nm"),
+        ),
+        ({"size": 28, "unit": "pixel"}, ((0.5, 0.5), "µm"), (14, (0.5, 0.5), "µm")),
+        ({"size": 14}, ((0.5, 0.5), "µm"), (14, (0.5, 0.5), "µm")),
+        ({"size": 14, "spacing": (0.5, 0.5), "unit": "µm"}, (None, None), (14, (0.5, 0.5), "µm")),
+        (
+            {"size": 14, "spacing": (0.5, 0.5), "unit": "µm", "spacing_for": "arrays"},
+            (None, None),
+            (28, None, "pixel"),
+        ),
+        (
+            {"size": 14, "spacing": (0.5, 0.5), "unit": "µm", "spacing_for": "all"},
+            ((9, 9), "nm"),
+            (14, (0.5, 0.5), "µm"),
+        ),
+    ],
+)
+def test_lengths_carry_over_to_a_file_with_another_calibration(discs, stored, stated, expected):
+    fitted = ep.segment(
+        ep.Image(discs, "YX", *stated, name="a.tif"), settings=ep.Settings(**stored)
+    ).settings
+    assert (pytest.approx(fitted.size), fitted.spacing, fitted.unit) == expected
+
+
+def test_a_physical_size_needs_a_pixel_size(discs):
+    with pytest.raises(ValueError, match="give its spacing"):
+        ep.segment(discs, settings=ep.Settings(size=14, unit="µm"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"granularty = 0.5", "'granularty' is not a setting; did you mean 'granularity'"),
+        (b"size = 14,5", "line 1"),
+        (b"size = true", "size must be a number"),
+        (b"format = 2", "format 2"),
+        ("size = 3".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_bad_file_names_the_cause(tmp_path, text, cause):
+    (tmp_path / "s.toml").write_bytes(text)
+    with pytest.raises(ValueError, match=cause):
+        ep.Settings.load(tmp_path / "s.toml")
+
+
+VALUES = [
+    "0",
+    "-1",
+    "0.5",
+    "40",
+    "1e400",
+    "nan",
+    "true",
+    '""',
+    '"auto"',
+    '"YX"',
+    "[]",
+    "[1, 2]",
+    '[1, "a"]',
+    "[[1], 2]",
+    "{a = 1}",
+    "2020-01-01",
+    "9" * 400,
+]
+
+
+@pytest.mark.parametrize("name", [*OPTIONS, "format"])
+def test_any_value_is_kept_or_refused_by_name(tmp_path, name):
+    for value in VALUES:
+        (path := tmp_path / "s.toml").write_text(f"{name} = {value}")
+        try:
+            settings = ep.Settings.load(path)
+        except ValueError as error:
+            assert name in str(error).partition("s.toml")[2]
+        else:
+            settings.save(path, overwrite=True)
+            assert ep.Settings.load(path) == settings
+
+
+@given(st.integers(0, 300), st.binary(max_size=4))
+def test_a_damaged_file_is_read_or_refused(tmp_path, place, junk):
+    text = (STORED / "settings-1.toml").read_bytes()
+    (path := tmp_path / "s.toml").write_bytes(text[:place] + junk + text[place + 2 :])
+    try:
+        assert isinstance(ep.Settings.load(path), ep.Settings)
+    except ValueError as error:
+        assert "s.toml" in str(error)

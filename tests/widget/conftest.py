@@ -1,0 +1,74 @@
+import pytest
+from napari._app_model import get_app_model
+from qtpy.QtWidgets import QFileDialog
+
+from napari_epartition.widget.segment import Segment
+
+
+@pytest.fixture
+def viewer(make_napari_viewer):
+    return make_napari_viewer(show=True)
+
+
+@pytest.fixture
+def settle(qtbot):
+    def wait(widget):
+        runners = (widget.runner, widget.warmer, widget.tables.runner)
+        qtbot.waitUntil(
+            lambda: not (any(r.busy for r in runners) or widget.tables.timer.isActive()),
+            timeout=120_000,
+        )
+
+    return wait
+
+
+@pytest.fixture
+def widget(viewer, settle):
+    """Opened as a user does, from Layers > Segment."""
+    from npe2 import PluginManager
+
+    plugins = PluginManager.instance()
+    if "napari-epartition" not in plugins:
+        plugins.register("napari-epartition")
+    app = get_app_model()
+    (entry,) = (
+        item
+        for item in app.menus.get_menu("napari/layers/segment")
+        if "epartition" in item.command.id
+    )
+    app.commands.execute_command(entry.command.id).result()
+    (made,) = (w for w in viewer.window.dock_widgets.values() if isinstance(w, Segment))
+    yield made
+    settle(made)
+
+
+@pytest.fixture
+def run(widget, settle):
+    def press_run():
+        widget.run_button.native.click()
+        settle(widget)
+        return widget.output and widget.output.layer
+
+    return press_run
+
+
+@pytest.fixture
+def answer(monkeypatch):
+    """Give the answers to the file dialogs to come."""
+    paths = []
+    for name in ("getSaveFileName", "getOpenFileName"):
+        monkeypatch.setattr(QFileDialog, name, lambda *_: (str(paths.pop(0)), ""))
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(paths.pop(0)))
+    return lambda *given: paths.extend(given)
+
+
+@pytest.fixture
+def click(widget, settle):
+    from qtpy.QtWidgets import QPushButton
+
+    def press(text):
+        (button,) = (b for b in widget.native.findChildren(QPushButton) if b.text() == text)
+        button.click()
+        settle(widget)
+
+    return press

@@ -1,0 +1,133 @@
+"""The tools, driven by real mouse and key events on the canvas."""
+
+import numpy as np
+import pytest
+from qtpy.QtCore import QEvent, QPointF, Qt
+from qtpy.QtGui import QMouseEvent
+from qtpy.QtWidgets import QApplication
+
+from scenes import balls, count, make_walls, photograph
+
+LEFT, NONE, CONTROL = (
+    Qt.MouseButton.LeftButton,
+    Qt.KeyboardModifier.NoModifier,
+    Qt.KeyboardModifier.ControlModifier,
+)
+
+
+@pytest.fixture
+def key(viewer, qtbot, widget, settle):
+    def press(letter, modifier=NONE):
+        qtbot.keyClick(
+            viewer.window._qt_viewer.canvas.native, getattr(Qt.Key, f"Key_{letter}"), modifier
+        )
+        settle(widget)
+
+    return press
+
+
+@pytest.fixture
+def drag(viewer, qtbot):
+    def through(*points):
+        canvas = viewer.window._qt_viewer.canvas
+        viewer.screenshot(flash=False)
+        size = np.array([canvas.native.height(), canvas.native.width()])
+        for kind, point in [
+            ("MouseButtonPress", points[0]),
+            *(("MouseMove", p) for p in points[1:]),
+            ("MouseButtonRelease", points[-1]),
+        ]:
+            y, x = (
+                np.array(point) - viewer.scene.camera.center[-2:]
+            ) * viewer.scene.camera.zoom + size / 2
+            button, held = (
+                (Qt.MouseButton.NoButton, LEFT)
+                if kind == "MouseMove"
+                else (LEFT, LEFT if "Press" in kind else Qt.MouseButton.NoButton)
+            )
+            QApplication.sendEvent(
+                canvas.native,
+                QMouseEvent(
+                    getattr(QEvent.Type, kind), QPointF(x, y), QPointF(x, y), button, held, NONE
+                ),
+            )
+            qtbot.wait(30)
+
+    return through
+
+
+def test_merge_split_undo_and_redo_in_step_with_painting(viewer, widget, run, key, drag):
+    viewer.add_image(make_walls()[0])
+    layer = run()
+    states, centre = [layer.data.copy()], viewer.scene.camera.center
+    key("J"), drag((48, 16), (48, 50), (48, 80))
+    assert count(layer.data[48, [16, 48, 80]]) == 1
+    assert viewer.scene.camera.center == centre
+    states.append(layer.data.copy())
+    layer.paint((200, 200), 500)
+    states.append(layer.data.copy())
+    key("K"), drag((112, 102)), drag((112, 122))
+    assert 501 in layer.data[112, [102, 122]]
+    states.append(layer.data.copy())
+    drag((36, 64), (48, 64), (60, 64))
+    assert layer.data[48, 16] == layer.data[48, 48] != layer.data[48, 80]
+    assert layer.data[200, 200] == 500
+    for state, corrections in zip(states[::-1], (2, 1, 1, 0), strict=True):
+        key("Z", CONTROL)
+        assert np.array_equal(layer.data, state)
+        assert len(layer.metadata["corrections"]) == corrections
+        assert len(layer.features) == count(state)
+    key("Z", CONTROL | Qt.KeyboardModifier.ShiftModifier)
+    assert run() is layer
+    assert np.array_equal(layer.data, states[1])
+
+
+def test_delete_and_add_in_a_movie_hold_through_a_rerun_and_a_file(
+    viewer, widget, run, key, drag, click, answer, discs, tmp_path
+):
+    viewer.add_image(np.stack([discs] * 2), axis_labels="tyx")
+    layer = run()
+    viewer.dims.set_current_step(0, 1)
+    key("D"), drag((96, 96)), drag((160, 96)), drag((128, 128))
+    assert "background" in widget.desk.message.value
+    key("A"), drag((96, 96))
+    assert [count(frame) for frame in layer.data] == [16, 15]
+    corrected = layer.data.copy()
+    answer(tmp_path / "c.json", tmp_path / "c.json")
+    click("Save")
+    assert np.array_equal(run().data, corrected)
+    for _ in range(3):
+        click("Take back")
+    assert count(layer.data[1]) == 16
+    click("Load")
+    assert np.array_equal(layer.data, corrected)
+
+
+@pytest.mark.parametrize("ndisplay", [2, 3])
+def test_a_split_in_a_volume(viewer, run, key, drag, ndisplay):
+    viewer.add_image(photograph(balls((40, 60, 60), [(20, 30, 30)], 13)))
+    layer = run()
+    viewer.dims.ndisplay = ndisplay
+    key("K"), drag((30, 23)), drag((30, 37))
+    assert layer.data[20, 30, 23] != layer.data[20, 30, 37]
+    assert np.bincount(layer.data.ravel())[1:].min() > 1500
+
+
+def test_the_review_queue(viewer, widget, run, key, click):
+    boundary = (make_walls()[0] > 500) * 1.0
+    boundary[66:94, 63:65] = 0.75
+    viewer.add_image(boundary)
+    widget.form.boxes["content"].value = "boundaries"
+    layer = run()
+    key("N")
+    assert viewer.scene.camera.center[1:] == pytest.approx((80, 64), abs=16)
+    key("T")
+    assert layer.data[80, 48] == layer.data[80, 80]
+    before = layer.data.copy()
+    key("C")
+    assert len(layer.metadata["corrections"]) == 2
+    key("Z", CONTROL)
+    assert len(layer.metadata["corrections"]) == 1
+    assert np.array_equal(layer.data, before)
+    click("Show doubts")
+    assert len(viewer.layers["doubts"].data) > 50

@@ -1,0 +1,203 @@
+import dask.array as da
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+from qtpy.QtCore import Qt
+
+import napari_epartition as ep
+from napari_epartition.cli.main import main
+from napari_epartition.pipeline import limits
+from scenes import balls, count, found, make_walls, photograph, same_partition
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        {"scale": (0.5, 0.5), "translate": (100, -40), "units": "µm"},
+        {
+            "scale": (-2, 2),
+            "rotate": 30,
+            "shear": [0.1],
+            "affine": [[1, 0.1, 5], [0, 1, -7], [0, 0, 1]],
+        },
+    ],
+)
+def test_labels_lie_exactly_on_the_image(viewer, run, discs, where):
+    image = viewer.add_image(discs, **where)
+    for _ in range(2):
+        layer = run()
+        assert layer.data_to_world((7, 200)) == pytest.approx(image.data_to_world((7, 200)))
+        assert layer.units == image.units
+        image.translate = (3, 4)
+
+
+@pytest.mark.parametrize(
+    ("axes", "shape"), [("CYX", (256, 256)), ("YXC", (256, 256)), ("TCYX", (3, 2, 256, 256))]
+)
+def test_the_channel_axis_is_dropped_unless_others_would_slip(
+    viewer, widget, run, discs, axes, shape
+):
+    pair = np.stack([discs, discs // 2], axes.replace("T", "").index("C"))
+    scale = [0.5 if axis in "YX" else 1 for axis in axes]
+    viewer.add_image(np.stack([pair] * 3) if "T" in axes else pair, scale=scale, rgb=False)
+    assert "assumed" in widget.form.boxes["axes"].native.placeholderText()
+    widget.form.boxes["axes"].value = axes
+    layer = run()
+    assert (layer.data.shape, count(layer.data), tuple(layer.scale[-2:])) == (shape, 16, (0.5, 0.5))
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [lambda a: np.dstack([a] * 3), lambda a: da.from_array(a, 64), lambda a: [a, a[::2, ::2]]],
+)
+def test_rgb_lazy_and_multiscale_layers(viewer, run, discs, wrap):
+    grey = (discs // 5).astype(np.uint8)
+    viewer.add_image(wrap(grey))
+    assert same_partition(run().data, ep.segment(grey).labels)
+
+
+def test_the_scale_of_a_volume_takes_effect(viewer, run):
+    spacing = (2, 0.5, 0.5)
+    truth = balls((24, 96, 96), [(14, 24, 24), (34, 24, 24)], 8, np.array(spacing))
+    viewer.add_image(image := photograph(truth > 0), scale=spacing, units="µm")
+    layer = run()
+    assert np.array_equal(layer.data, ep.segment(image, spacing=spacing).labels)
+    assert layer.features["volume_um3"].tolist() == pytest.approx(
+        [4 / 3 * np.pi * 8**3] * 2, rel=0.12
+    )
+
+
+def test_split_channels_can_be_picked_and_all_are_measured(viewer, widget, run, discs):
+    viewer.add_image(
+        np.stack([make_walls(every=64)[0], discs]), channel_axis=0, name=["walls", "dna"]
+    )
+    viewer.add_image(discs.T, name="unrelated")
+    widget.form.boxes["channel"].value = "0, dna"
+    assert run().data.all()
+    widget.form.boxes["channel"].value = ""
+    widget.form.image.value = viewer.layers["dna"]
+    layer = run()
+    assert count(layer.data) == 16
+    assert layer.metadata["settings"].channel == (1,)
+    assert len(layer.features.filter(like="intensity_mean").columns) == 2
+    assert layer.features[
+        ["intensity_mean_walls", "intensity_mean_dna"]
+    ].mean().tolist() == pytest.approx([100, 1000], rel=0.03)
+
+
+def test_other_layers_as_boundary_map_mask_seeds_and_superpixels(viewer, widget, run, click, discs):
+    walls, cells = make_walls(every=64)
+    viewer.add_image(discs, scale=(2, 2))
+    guides = widget.form.guides
+    guides["boundary map"].value = viewer.add_image(walls, scale=(2, 2))
+    assert found(cells, run().data) == 16
+    assert widget.output.layer.features["intensity_mean"].min() > 200
+    click("Add superpixels"), click("Add boundary map")
+    guides["superpixels"].value = viewer.layers["discs superpixels"]
+    guides["mask"].value = viewer.add_shapes([[[-1, -1], [253, 600]]], shape_type="rectangle")
+    assert count(run().data) == 8
+    guides["seeds"].value = viewer.add_points([[64, 64], [64, 192], [999, 999]])
+    widget.form.boxes["one_per_seed"].value = True
+    assert run().data[32, [32, 96]].tolist() == [1, 2]
+    guides["mask"].value = viewer.add_labels(cells)
+    run()
+    assert "shape and the position" in widget.desk.message.value
+
+
+def test_a_movies_features_follow_the_frame_and_a_trial_lies_on_its_own(viewer, widget, run, discs):
+    viewer.add_image(np.stack([discs, 2 * discs, 3 * discs]), axis_labels="tyx", scale=(5, 1, 1))
+    layer = run()
+    assert "not tracks" in widget.summary.value
+    assert len(layer.features) == 48
+    for frame in (2, 0):
+        viewer.dims.set_current_step(0, frame)
+        assert f"frame: {frame}" in layer.get_status((5 * frame, 32, 32), world=True)["coordinates"]
+    viewer.dims.set_current_step(0, 1)
+    widget.form.extent.value = "this view"
+    viewer.scene.camera.center, viewer.scene.camera.zoom = (160, 160), 6
+    viewer.screenshot(flash=False)
+    trial = run()
+    assert trial.data.shape[0] == 1
+    assert 0 < count(trial.data) < 16
+    assert trial.get_value((5, 160, 160), world=True) > 0
+    assert len(layer.features) == 48
+
+
+def test_the_table_follows_edits_by_id_and_can_be_sorted_coloured_and_saved(
+    viewer, widget, run, settle, click, answer, discs, tmp_path
+):
+    viewer.add_image(discs)
+    layer = run()
+    layer.data_setitem(np.nonzero(layer.data > 2), 0)
+    layer.data_setitem(np.nonzero(np.pad(np.ones((3, 5)), 200)), 300)
+    layer.data_setitem(np.nonzero(np.pad(np.ones((2, 2)), 220)), 7)
+    settle(widget)
+    assert layer.features["index"].tolist() == [1, 2, 7, 300]
+    assert "area_pixels: 15" in layer.get_status((201, 201))["coordinates"]
+    model = widget.tables.model
+    widget.tables.view.sortByColumn(
+        list(model.table).index("area_pixels"), Qt.SortOrder.AscendingOrder
+    )
+    assert [model.data(model.index(row, 0)) for row in (0, 1)] == ["7", "300"]
+    widget.tables.colour.value = "area_pixels"
+    assert layer.get_color(7)[:3].sum() < layer.get_color(1)[:3].sum()
+    answer(tmp_path / "t.csv", tmp_path / "l.tif")
+    click("Save table"), click("Save labels")
+    assert pd.read_csv(tmp_path / "t.csv").set_index("label")["area_pixels"][[7, 300]].tolist() == [
+        4,
+        15,
+    ]
+    assert np.array_equal(tifffile.imread(tmp_path / "l.tif"), layer.data)
+
+
+@pytest.mark.parametrize("reader", ["napari", "napari-epartition"])
+def test_saved_settings_replay_everywhere(
+    viewer, widget, run, click, answer, discs, tmp_path, reader
+):
+    (folder := tmp_path / "in").mkdir()
+    pair, path, saved = np.stack([make_walls()[0], discs]), folder / "a.tif", tmp_path / "s.toml"
+    tifffile.imwrite(
+        path, pair, imagej=True, resolution=(4, 4), metadata={"axes": "CYX", "unit": "um"}
+    )
+    viewer.open(path, plugin=reader)[0].contrast_limits = (300, 400)
+    for name, value in {
+        "channel": "1",
+        "grow": "1",
+        "granularity": 0.2,
+        "solver": "expansion",
+    }.items():
+        widget.form.boxes[name].value = value
+    labels = run().data.copy()
+    assert count(labels) == 16
+    answer(saved, folder, tmp_path / "widget", saved)
+    click("Save settings"), click("Run on a folder")
+    assert ep.Settings.load(saved).size == pytest.approx(7, rel=0.1)
+    assert (
+        main(["segment", str(path), "--out", str(tmp_path / "cli"), "--settings", str(saved)]) == 0
+    )
+    for out in ("cli", "widget"):
+        assert np.array_equal(tifffile.imread(tmp_path / out / "a_labels.tif"), labels)
+    assert np.array_equal(ep.segment(pair, settings=saved).labels, labels)
+    widget.form.boxes["grow"].value = ""
+    click("Load settings")
+    assert np.array_equal(run().data, labels)
+    (opened,) = viewer.open(tmp_path / "cli/a_labels.tif", plugin="napari-epartition")
+    assert (type(opened).__name__, tuple(opened.scale), str(opened.units[0])) == (
+        "Labels",
+        (0.25, 0.25),
+        "micrometer",
+    )
+
+
+def test_a_large_image_is_stored_and_shown_lazily(
+    viewer, run, answer, monkeypatch, discs, tmp_path
+):
+    monkeypatch.setattr(limits, "TILED_ABOVE", 200_000)
+    monkeypatch.setitem(limits.TILE, 2, 512)
+    viewer.add_image(da.from_array(np.tile(discs, (1, 5))))
+    answer(tmp_path / "a_labels.ome.zarr")
+    layer = run()
+    assert layer.multiscale
+    assert len(layer.features) == count(np.asarray(layer.data[0])) == 80
+    assert viewer.open(tmp_path / "a_labels.ome.zarr", plugin="napari-epartition")[0].multiscale

@@ -1,0 +1,220 @@
+import gc
+import re
+import threading
+import weakref
+
+import numpy as np
+import pytest
+from qtpy.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider
+
+import napari_epartition as ep
+from napari_epartition.pipeline.job import Job
+from napari_epartition.widget import form, runner
+from scenes import count, found, make_walls
+
+STAGES = [
+    "Looking",
+    "Choosing",
+    "Resampling",
+    "Finding contours",
+    "Making superpixels",
+    "Weighing",
+    "Partitioning",
+    "Labelling",
+]
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Holds a run at the stage ``name`` until ``go`` is set, and lists the stages after it."""
+
+    class Gate:
+        name, after = "Finding contours", []
+        reached, go = threading.Event(), threading.Event()
+
+    run = form.run
+
+    def held(*args):
+        steps = run(*args)
+        while True:
+            try:
+                event = next(steps)
+            except StopIteration as end:
+                return end.value
+            if Gate.reached.is_set():
+                Gate.after.append(event.stage)
+            elif event.stage.startswith(Gate.name):
+                Gate.reached.set()
+                Gate.go.wait(60)
+            yield event
+
+    monkeypatch.setattr(form, "run", held)
+    yield Gate
+    Gate.go.set()
+
+
+def test_run_gives_a_labels_layer_and_says_what_it_chose(viewer, widget, run, discs, disc_labels):
+    run()
+    assert "Open an image" in widget.desk.message.value
+    viewer.add_image(discs, scale=(0.5, 0.5), units="µm")
+    layer = run()
+    assert found(disc_labels, layer.data) == 16
+    assert layer.editable
+    assert re.fullmatch("objects, about 1[345] µm; 16 regions", widget.summary.value)
+    assert layer.metadata["settings"].spacing == (0.5, 0.5)
+    assert widget.energy.curve.yData.tolist() == [
+        step["energy"] for step in layer.metadata["history"]
+    ]
+    assert sum(bars.yData.sum() for bars in widget.weights.bars) == pytest.approx(1)
+
+
+def test_every_control_has_a_tooltip(widget):
+    controls = [
+        c
+        for kind in (QAbstractButton, QComboBox, QLineEdit, QSlider)
+        for c in widget.native.findChildren(kind)
+    ]
+    named = [c for c in controls if not (isinstance(c, QAbstractButton) and not c.text())]
+    assert len(named) > 35
+    assert [
+        c
+        for c in named
+        if not any(
+            w.toolTip() for w in (c, c.parent(), c.parent().parent(), c.parent().parent().parent())
+        )
+    ] == []
+
+
+@pytest.mark.parametrize("sample", ["nuclei", "epithelium", "volume"])
+def test_the_samples(viewer, run, sample):
+    viewer.open_sample("napari-epartition", sample)
+    assert run().data.max() > 20
+
+
+def test_cancel_in_each_stage_stops_the_work_and_leaves_nothing(
+    viewer, widget, run, settle, gate, qtbot
+):
+    viewer.add_image(make_walls(1024)[0])
+    for gate.name in STAGES:
+        gate.reached.clear(), gate.go.clear()
+        widget.run_button.native.click()
+        qtbot.waitUntil(gate.reached.is_set, timeout=60_000)
+        widget.cancel_button.native.click()
+        gate.go.set()
+        settle(widget)
+        assert (len(viewer.layers), gate.after) == (1, [])
+    assert run().data.max() == 1024
+
+
+@pytest.mark.parametrize("action", ["choose", "delete", "close widget", "close viewer"])
+def test_a_result_belongs_to_its_image_or_is_discarded(
+    viewer, widget, settle, gate, qtbot, discs, action
+):
+    first, other = (
+        viewer.add_image(discs, name="first"),
+        viewer.add_image(discs[:100], name="other", translate=(9, 9)),
+    )
+    widget.run_button.native.click()
+    qtbot.waitUntil(gate.reached.is_set, timeout=60_000)
+    if action == "choose":
+        widget.form.image.value = other
+    elif action == "delete":
+        viewer.layers.remove(first)
+    elif action == "close widget":
+        viewer.window.remove_dock_widget(widget.native)
+    else:
+        viewer.close()
+    gate.go.set()
+    settle(widget)
+    made = [
+        (layer.name, layer.data.shape, layer.translate[0])
+        for layer in viewer.layers
+        if "labels" in layer.name
+    ]
+    assert made == [("first labels", (256, 256), 0)] * (action == "choose")
+    assert bool(gate.after) == (action == "choose")
+
+
+def test_the_work_is_off_the_windows_thread_and_its_stages_are_shown(
+    viewer, widget, run, monkeypatch
+):
+    threads, shown, weigh = [], [], Job.weigh
+    monkeypatch.setattr(runner, "PAUSE", -1)
+    monkeypatch.setattr(
+        Job, "weigh", lambda *args: (threads.append(threading.current_thread()), weigh(*args))[1]
+    )
+    widget.runner.progressed.connect(lambda _: shown.append(widget.bar.format()))
+    viewer.add_image(make_walls(2048)[0])
+    assert len(run().features) == 4096
+    assert threads
+    assert threading.main_thread() not in threads
+    assert all(any(text.startswith(stage) for text in shown) for stage in STAGES)
+
+
+def test_a_rerun_sees_the_current_data_and_updates_its_own_layer(viewer, widget, run, discs):
+    image = viewer.add_image(discs.copy())
+    layer = run()
+    image.data = np.roll(discs, 20, 0)
+    assert run() is layer
+    assert np.array_equal(layer.data, ep.segment(image.data).labels)
+    image.data[:] = np.roll(discs, 20, 1)
+    widget.form.boxes["tile"].value = "96"
+    assert np.array_equal(run().data, ep.segment(image.data, tile=96).labels)
+    assert len(viewer.layers) == 2
+
+
+@pytest.mark.parametrize("edit", ["paint", "in place", "column"])
+def test_an_edited_layer_is_never_replaced(viewer, widget, run, settle, discs, edit):
+    viewer.add_image(discs)
+    layer = run()
+    if edit == "paint":
+        layer.paint((64, 64), 99)
+    elif edit == "in place":
+        layer.data[64, 64] = 99
+    else:
+        layer.features = layer.features.assign(mine=1)
+    kept = layer.data.copy()
+    widget.form.boxes["granularity"].value = 0.2
+    settle(widget)
+    assert widget.output.layer is not layer
+    assert count(run().data) == 16
+    assert np.array_equal(layer.data, kept)
+    assert len(viewer.layers) == 3
+
+
+def test_the_slider_solves_again_without_the_image(viewer, widget, run, settle, monkeypatch):
+    viewer.add_image(image := make_walls()[0])
+    layer, expected = run(), ep.segment(image, granularity=-1).labels
+    monkeypatch.delattr(Job, "weigh")
+    for value in (-0.3, -0.6, -1):
+        widget.form.boxes["granularity"].value = value
+    settle(widget)
+    assert np.array_equal(layer.data, expected)
+    assert layer.metadata["settings"].granularity == -1
+
+
+def test_bad_input_is_a_message(viewer, widget, run, discs):
+    viewer.add_image(discs)
+    for name, text, cause in (
+        ("size", "big", "size must be a number"),
+        ("channel", "3", "no channel 3"),
+    ):
+        widget.form.boxes[name].value = text
+        assert run() is None
+        assert cause in widget.desk.message.value
+        widget.form.boxes[name].value = ""
+
+
+def test_fifty_runs_leak_neither_results_nor_threads(viewer, widget, run, discs):
+    viewer.add_image(discs[:96, :96])
+    widget.tables.timer.setInterval(0)
+    graphs, threads = [], []
+    for _ in range(50):
+        run()
+        graphs.append(weakref.ref(widget.output.result.solved[0].nodes))
+        threads.append(
+            sum(not isinstance(t, threading._DummyThread) for t in threading.enumerate())
+        )
+    gc.collect()
+    assert sum(graph() is not None for graph in graphs) == 1
+    assert threads[-1] <= threads[0]
