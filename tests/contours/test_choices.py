@@ -97,7 +97,6 @@ def test_regions_told_apart_by_colour(content):
     image = rng.uniform(30, 225, (truth.max() + 1, 3))[truth] + rng.normal(0, 4, (300, 300, 3))
     labels = ep.segment(image.clip(0, 255).astype(np.uint8), content=content).labels
     assert found(truth, labels) >= 0.85 * count(labels) > 45
-    )
 
 
 def test_a_clean_or_noisy_boundary_map_gives_its_cells():

@@ -18,7 +18,7 @@ CONTENTS = ("objects", "tissue")
 DIAMETER = 22.0  # pixels: the middle of the sizes that it was trained on
 STRIDE = 16  # a shift by a multiple of this shifts the output and changes nothing else
 HALO = 64  # pixels of context, beyond which the output hardly changes
-BLOCK = 1024  # the longest side run at once
+BLOCK = 640  # the longest side run at once: longer ones take more memory and save no time
 NECKS = 0.3  # the share of shallowness in objects' boundary map: it parts nuclei with no seam
 BATCH = 2**17  # pixels of small planes run at once
 

@@ -43,14 +43,18 @@ def faces(
     return found
 
 
-def interior(graph: Graph, cut: Array, sides: Iterable[Face]) -> Array:
-    """Groups of nodes to contract: the regions, less the nodes on or beside a seam."""
+def interior(graph: Graph, cut: Array, sides: Iterable[Face], ndim: int) -> Array:
+    """Groups of nodes to contract: the regions, less the nodes on a seam.
+
+    In a plane their neighbours stay free too. In a volume that would double the reduced graph.
+    """
     frozen = np.zeros(graph.n_nodes, bool)
     for face in sides:
         frozen[face.nodes] = True
     frozen[0] = False
-    frozen[graph.edges[frozen[graph.edges].any(1)]] = True
-    frozen[0] = False
+    if ndim == 2:
+        frozen[graph.edges[frozen[graph.edges].any(1)]] = True
+        frozen[0] = False
     return components(graph.n_nodes, graph.edges, ~cut & ~frozen[graph.edges].any(1))
 
 

@@ -117,7 +117,7 @@ class Tiling:
                 cut |= graph.is_cut(
                     (yield from alternation.relabel(graph, fast.solve, None, level))
                 )
-            groups = seams.interior(graph, cut, faces.values())
+            groups = seams.interior(graph, cut, faces.values(), job.frame.ndim)
             patch = patch.contracted(groups)
             graph = patch.graph
         arrays: dict[str, Any] = {

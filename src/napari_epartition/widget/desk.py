@@ -16,7 +16,8 @@ EXPECTED = (ValueError, OSError, MemoryError, ImportError)  # errors whose text 
 
 class Desk:
     def __init__(self, viewer: Any) -> None:
-        self.viewer, self.runner, self.message = viewer, Runner(), note()
+        self.viewer, self.message = viewer, note()
+        self.runner = Runner(self.message.native)
         self.runner.failed.connect(self.failed)
         self.subject: Any = None  # the layer that the job belongs to, if any
         self.may_be_replaced = True

@@ -39,14 +39,16 @@ class Runner(QObject):
     failed = Signal(object)
     busy_changed = Signal(bool)
 
-    def __init__(self) -> None:
+    def __init__(self, owner: Any) -> None:
+        """``owner`` is the Qt widget with which the work ends."""
         super().__init__()
+        owner.destroyed.connect(self.close)
         self._worker: Any = None
         self._next: tuple[Steps[Any], Callable[[Any], object]] | None = None
         self._stop = threading.Event()
         self._outcome: list[Any] = []
         self._then: Callable[[Any], object] = print
-        QCoreApplication.instance().aboutToQuit.connect(self.cancel)
+        QCoreApplication.instance().aboutToQuit.connect(self.close)
 
     @property
     def busy(self) -> bool:
@@ -72,6 +74,11 @@ class Runner(QObject):
     def cancel(self) -> None:
         self._next = None
         self._stop.set()
+
+    def close(self) -> None:
+        """Cancel, and tell no one any more: the window is going."""
+        self.blockSignals(True)
+        self.cancel()
 
     def _finished(self) -> None:
         outcome, then, following = self._outcome[:], self._then, self._next

@@ -49,7 +49,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self.outputs: dict[
             tuple[Any, bool], Output
         ] = {}  # by image layer, and whether it is a trial
-        self.desk, self.form, self.warmer = Desk(viewer), Form(viewer), Runner()
+        self.desk, self.form, self.warmer = Desk(viewer), Form(viewer), Runner(self.native)
         self.runner = self.desk.runner
         self.correcting = CorrectPanel(self.desk, self._solve_again)
         self.tables = TablePanel(self.desk)
@@ -246,7 +246,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
 
     def _closed(self) -> None:
         for runner in (self.runner, self.warmer, self.tables.runner):
-            runner.cancel()
+            runner.close()
         self.outputs.clear()
         self.tables.follow(None)
         self.correcting.follow(None)

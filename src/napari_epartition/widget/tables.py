@@ -66,9 +66,11 @@ class TablePanel:
     def __init__(self, desk: Desk) -> None:
         self.desk, self.viewer = desk, desk.viewer
         self.output: Output | None = None
-        self.runner, self.timer = Runner(), QTimer(singleShot=True, interval=SETTLE)
-        self.timer.timeout.connect(self._measure)
         self.model, self.view = TableModel(), QTableView()
+        self.runner = Runner(self.view)
+        self.timer = QTimer(self.runner, singleShot=True, interval=SETTLE)
+        self.timer.timeout.connect(self._measure)
+        self.view.destroyed.connect(self.timer.stop)
         self.view.setModel(self.model)
         self.view.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.view.horizontalHeader().setResizeContentsPrecision(10)

@@ -1,0 +1,22 @@
+site_name: napari-epartition
+theme: readthedocs
+markdown_extensions: [tables, fenced_code]
+nav:
+  - Tutorial: index.md
+  - How to:
+      - Count nuclei in a folder: count-nuclei.md
+      - Correct an epithelium: correct-epithelium.md
+      - Segment a boundary map: boundary-map.md
+      - Segment large images: large-images.md
+      - Improve a poor result: poor-results.md
+  - Reference:
+      - Python API: api.md
+      - Command line: command-line.md
+      - Settings: settings.md
+      - Files and tables: files.md
+  - Background:
+      - Method: method.md
+      - The detector: detector.md
+      - Figures: figures.md
+      - Architecture: architecture.md
+exclude_docs: '*.py*'
