@@ -85,7 +85,7 @@ def test_filters_are_in_the_unit_of_the_spacing():
 def test_growing_keeps_ids_and_stays_in_the_mask(discs):
     mask = np.ones(discs.shape, bool)
     mask[:, 48] = False
-    plain = ep.segment(discs, mask=mask).labels
+    plain = ep.segment(discs, mask=mask, spacing=(0.5, 0.5)).labels
     grown = ep.segment(discs, mask=mask, grow=3, spacing=(0.5, 0.5)).labels
     assert np.array_equal(grown[plain > 0], plain[plain > 0])
     assert np.count_nonzero(grown == plain[96, 96]) == pytest.approx(np.pi * 20**2, rel=0.06)

@@ -74,7 +74,8 @@ def test_every_control_has_a_tooltip(widget):
         for kind in (QAbstractButton, QComboBox, QLineEdit, QSlider)
         for c in widget.native.findChildren(kind)
     ]
-    named = [c for c in controls if not (isinstance(c, QAbstractButton) and not c.text())]
+    named = [c for c in controls if c.window() is widget.native.window()]
+    named = [c for c in named if not (isinstance(c, QAbstractButton) and not c.text())]
     assert len(named) > 35
     assert [
         c

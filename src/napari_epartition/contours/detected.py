@@ -19,19 +19,17 @@ from .colour import Colour, slope
 from .maps import Maps
 from .sample import CROP, Scaling, Window, busiest, zoomed
 
-# The typical diameter, in pixels, that an image is resampled to. Accuracy is level from 20 to 30;
-# a volume takes the low end because its cost grows with the cube.
-WORKING = {2: 22.0, 3: 20.0}
 MAX_ZOOM = 4.0
 THINNING = 0.5  # in a volume every second plane is enough, as the other directions fill in
 # In diameters. Sections along z show no whole object in a thinner stack, or with a longer step.
-THINNEST_STACK, LONGEST_STEP = 1.0, 0.4
+THINNEST_STACK = 1.0
+LONGEST_STEP = {"objects": 0.42, "tissue": 0.3}
 STEP_LIKE = 1.0  # generated membranes reach 0.9, and most generated grains lie above 1.1
 COLOUR_SIZE = 1.4  # the colour cue is made for regions this much larger than the median one
 
 
-def zoom_for(size: float, ndim: int) -> float:
-    return min(WORKING[ndim] / size, MAX_ZOOM)
+def zoom_for(size: float) -> float:
+    return min(network.DIAMETER / size, MAX_ZOOM)
 
 
 def halo_for(shape: Sequence[int], ndim: int) -> int:
@@ -68,7 +66,7 @@ class Detected:
 
     @classmethod
     def of(cls, frame: Frame, windows: list[Window], content: str, size: float) -> Steps[Detected]:
-        crops = busiest(zoomed(windows, frame.steps[1:] * zoom_for(size, frame.ndim)))
+        crops = busiest(zoomed(windows, frame.steps[1:] * zoom_for(size)))
         scaling, colour = Scaling.of(crops), None
         if content == "tissue":
             few = [scaling(crop) for crop in busiest(crops, CROP // 2)]
@@ -78,8 +76,12 @@ class Detected:
 
     def maps(self, box: Box) -> Steps[Maps]:
         frame = self.frame
-        zooms, step = frame.steps * zoom_for(self.size, frame.ndim), frame.steps[0] / self.size
-        thick = frame.ndim == 3 and frame.shape[0] * step >= THINNEST_STACK and step <= LONGEST_STEP
+        zooms, step = frame.steps * zoom_for(self.size), frame.steps[0] / self.size
+        thick = (
+            frame.ndim == 3
+            and frame.shape[0] * step >= THINNEST_STACK
+            and step <= LONGEST_STEP[self.content]
+        )
         if not thick:
             zooms[0] = min(zooms[0], 1)
         grid = scaled_shape(frame.shape, zooms)

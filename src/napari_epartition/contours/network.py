@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from ..images import boxes
 from ..runtime.arrays import Array, Box
@@ -19,7 +20,11 @@ DIAMETER = 22.0  # pixels: the middle of the sizes that it was trained on
 STRIDE = 16  # a shift by a multiple of this shifts the output and changes nothing else
 HALO = 64  # pixels of context, beyond which the output hardly changes
 BLOCK = 640  # the longest side run at once: longer ones take more memory and save no time
-NECKS = 0.3  # the share of shallowness in objects' boundary map: it parts nuclei with no seam
+# For objects, half of the boundary map is how shallow a place is beside the deepest one nearby.
+# That parts nuclei at necks with no visible seam, and leaves an evenly thin object whole.
+NECKS = 0.5
+NEARBY = 9  # cells of 2 x 2 pixels: most of a diameter
+LEAST_DEPTH = 0.3
 BATCH = 2**17  # pixels of small planes run at once
 
 
@@ -71,7 +76,11 @@ def detect(planes: Array, content: str) -> Steps[Array]:
         cells = logits[:, :12] if content == "objects" else logits[:, 12:20]
         cells = 0.5 + 0.5 * np.tanh(0.5 * cells)
         if content == "objects":
-            cells[:, :4] += NECKS * (1 - cells[:, 8:] - cells[:, :4])
+            deepest = ndimage.maximum_filter(
+                cells[:, 8:].max(1, keepdims=True), NEARBY, axes=(2, 3)
+            )
+            shallow = 1 - cells[:, 8:] / np.maximum(deepest, LEAST_DEPTH)
+            cells[:, :4] += NECKS * (shallow - cells[:, :4])
         count, _, rows, columns = cells.shape
         pixels = np.empty((2, count, 2 * rows, 2 * columns), np.float32)
         for k in range(4):

@@ -30,7 +30,7 @@ class Habits(NamedTuple):
 
 
 HABITS = {
-    "objects": Habits((0.2, 0.9), 0.25, 0, 0.5),
+    "objects": Habits((0.15, 0.88), 0.25, 0.1, 0.5),
     "tissue": Habits((0.15, 0.95), 0.3, 0.15, 0.2),
     "boundaries": Habits((0.2, 1.0), 0.28, 0, 0),
     "color": Habits((0.1, 0.9), 0.35, 0, 0),
@@ -40,7 +40,7 @@ TISSUE_BY_COLOUR = Habits((0.1, 0.9), 0.6, 0, 0.2)
 # at the anchors prevent that. This is their length in each class, as a share of the graph's own.
 ANCHORED = 0.3
 BINS = 40
-POOR = 0.45  # support
+POOR = 0.5  # support: most images below it had a match score under 0.7, and most above it over
 
 
 def habits_of(job: Job) -> Habits:

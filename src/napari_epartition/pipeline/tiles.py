@@ -183,7 +183,7 @@ class Tiling:
 
 def context(job: Job, core: Box) -> Box:
     """The pixels that a box's graph depends on."""
-    zoom = zoom_for(job.size, job.frame.ndim)
+    zoom = zoom_for(job.size)
     halo = halo_for(scaled_shape(boxes.shape_of(core), job.frame.steps * zoom), job.frame.ndim)
     reach = MARGIN * job.size + (halo + network.STRIDE + 8) / zoom  # 8 for resampling twice
     return boxes.grown(core, job.frame.reach(reach), job.frame.shape)
