@@ -171,7 +171,7 @@ def areas(_: Path) -> None:
 
 def tiles(data: Path) -> None:
     """Tiled against whole. A region is on a seam if it spans tiles."""
-    from napari_epartition.images import samples
+    from napari_epartition import samples
 
     images = {name: scored_cases(data, name)[:4] for name in score.sets(data)}
     template = images["isbi2012"][0]

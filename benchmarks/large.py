@@ -13,8 +13,9 @@ import numpy as np
 import zarr
 
 import napari_epartition as ep
+from napari_epartition import samples
 from napari_epartition.graph import seams
-from napari_epartition.images import boxes, samples
+from napari_epartition.images import boxes
 from napari_epartition.runtime.progress import Progress, Steps
 
 from .report import header, row

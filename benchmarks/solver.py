@@ -12,9 +12,9 @@ import score
 from scipy import optimize, sparse
 
 import napari_epartition as ep
+from napari_epartition import samples
 from napari_epartition.graph.borders import border_graph
 from napari_epartition.graph.superpixels import basins
-from napari_epartition.images import samples
 from napari_epartition.images.resample import smooth
 from napari_epartition.runtime.arrays import Array
 from napari_epartition.runtime.progress import finish

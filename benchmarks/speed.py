@@ -16,7 +16,7 @@ from skimage.measure import regionprops_table
 from skimage.segmentation import find_boundaries
 
 import napari_epartition as ep
-from napari_epartition.images import samples
+from napari_epartition import samples
 from napari_epartition.images.tiff import write_labels
 from napari_epartition.runtime.arrays import Array
 

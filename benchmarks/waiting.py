@@ -14,7 +14,7 @@ import numpy as np
 import tifffile
 
 import napari_epartition as ep
-from napari_epartition.images import samples
+from napari_epartition import samples
 
 from .report import header, row, timed
 

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -30,6 +32,11 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.undo()
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks(PAGES[page], "python")), {"__name__": "__main__"})
+
+
+def test_the_readmes_example_runs_in_a_fresh_interpreter():
+    code = blocks(PAGES["README.md"], "python")[0] + "print(result.labels.max())"
+    assert int(subprocess.check_output([sys.executable, "-c", code])) > 100
 
 
 def test_the_settings_example_is_read(tmp_path):

@@ -1,4 +1,4 @@
-from .images import samples as samples
+from . import samples as samples
 from .images.image import Image as Image
 from .images.read import read as read
 from .measurements.api import measure as measure

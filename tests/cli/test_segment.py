@@ -91,8 +91,14 @@ def test_stated_axes_are_taken_and_unstated_ones_asked_for(discs, capsys):
     assert "Give --axes" in capsys.readouterr().err
     assert ep.read("out/volume_labels.tif").data.shape == (3, 256, 256)
     assert "volume_voxels" in table("regions")
-    assert segment("in", "--axes", "TYX", "--overwrite") == 0
+    assert segment("in", "--axes", "TYX") == 0
+    assert table()["axes"].tolist() == ["TYX"] * 3 + ["ZYX"]
+    assert (
+        segment("in/volume.tif", "--axes", "TYX", "--overwrite", "--settings", "out/settings.toml")
+        == 0
+    )
     assert table()["frame"].tolist() == [0, 1, 2] * 2
+    assert "not the image's ZYX" in table()["warnings"][3]
 
 
 def test_spacing_and_size_flags_take_effect(discs):
@@ -187,9 +193,54 @@ def test_units_are_never_mixed_in_a_column_and_sizes_carry_over():
     save("in/b.tif", make_discs()[0][::2, ::2], pixel=1000, unit="nm")
     save("in/c.tif")
     assert segment("in") == 0
-    areas = table("regions").groupby("image")[["area_um2", "area_nm2", "area_pixels"]].count()
-    assert areas.to_numpy().tolist() == (16 * np.eye(3)).tolist()
-    assert table()["size"].tolist() == pytest.approx([14, 14000, 28], rel=0.15)
+    areas = table("regions").groupby("image")[["area_um2", "area_pixels"]].count()
+    assert areas.to_numpy().tolist() == [[16, 0], [16, 0], [0, 16]]
+    assert table()["size"].tolist() == pytest.approx([14, 14, 28], rel=0.15)
+    assert segment("in", "--overwrite", "--min-size", "12") == 2
+    assert segment("in", "--overwrite", "--min-size", "12000", "--unit", "nm") == 0
+    assert table("regions")["area_nm2"].count() == 32
+
+
+def test_a_spacing_of_three_serves_planes_and_volumes(discs):
+    save("in/a.tif")
+    save("in/v.tif", np.stack([discs] * 2), axes="ZYX")
+    assert segment("in", "--spacing", "2", "0.5", "0.5", "--unit", "um") == 0
+    assert table()["spacing"].tolist() == ["0.5 x 0.5", "2 x 0.5 x 0.5"]
+
+
+def test_an_input_is_never_overwritten():
+    save("out/a.tif")
+    save("out/a_labels.tif", make_discs()[1].astype("u2"))
+    before = Path("out/a_labels.tif").read_bytes()
+    assert segment("out", "--overwrite") == 0
+    assert Path("out/a_labels.tif").read_bytes() == before
+
+
+def test_renamed_moved_and_edited_files_leave_the_table_true(discs, monkeypatch):
+    save("in/a.tif")
+    save("in/b.tif", discs[:128])
+    assert segment("in") == 0
+    Path("in/b.tif").rename("in/c.tif")
+    Path("in").rename("moved")
+    Path("moved/a.tif").touch()
+    Path("out/a_regions.csv").write_bytes(b"area;\xb5m")
+    assert segment("moved") == 0
+    assert table("regions")["image"].value_counts().to_dict() == {"a.tif": 16, "c.tif": 8}
+    assert segment("moved", "--overwrite") == 0
+    assert len(table("a_regions")) == 16
+    monkeypatch.delattr(one_file, "run")
+    assert segment("moved", "--overwrite") == 0
+
+
+def test_an_ome_tiff_in_two_files_counts_once(discs):
+    plane = '<TiffData FirstC="{0}"><UUID FileName="c{0}.ome.tif">urn:uuid:{0}</UUID></TiffData>'
+    sizes = 'SizeX="256" SizeY="256" SizeC="2" SizeZ="1" SizeT="1" Type="uint16"'
+    pixels = f'<Pixels DimensionOrder="XYCZT" {sizes}>{plane.format(0)}{plane.format(1)}</Pixels>'
+    for c in (0, 1):
+        xml = f'<?xml version="1.0"?><OME UUID="urn:uuid:{c}"><Image>{pixels}</Image></OME>'
+        tifffile.imwrite(f"in/c{c}.ome.tif", discs // (1 + c), description=xml, metadata=None)
+    assert segment("in") == 0
+    assert table()[["count", "axes"]].to_numpy().tolist() == [[16, "CYX"]]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows allows no such names")

@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 import napari_epartition as ep
-from napari_epartition.images import samples
+from napari_epartition import samples
 from scenes import agreement, balls, count, found, is_fresh, make_discs, make_walls, photograph
 
 RAMP = np.linspace(0.2, 1, 256)
@@ -64,7 +64,7 @@ def test_blank_fields_give_nothing(shape, content):
 
 
 @pytest.mark.parametrize("make", [samples.nuclei, samples.tissue])
-@pytest.mark.parametrize(("shape", "least"), [((400, 400), 0.88), ((64, 112, 112), 0.7)])
+@pytest.mark.parametrize(("shape", "least"), [((400, 400), 0.88), ((96, 128, 128), 0.72)])
 def test_generated_samples(make, shape, least):
     image, truth = make(shape)
     labels = ep.segment(image).labels

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import napari_epartition as ep
+from napari_epartition import samples
 from napari_epartition.corrections.store import load_corrections
-from napari_epartition.images import samples
 from scenes import balls, count, found, is_connected, make_walls, photograph
 
 STORED = Path(__file__).parents[1] / "stored/corrections-1.json"
@@ -65,14 +65,19 @@ def test_a_stroke_beside_an_old_split_undoes_it(walls):
 def test_deleting_and_adding_an_object(discs, disc_labels):
     deleted = ep.segment(discs).delete((32, 32))
     assert count(deleted.labels) == count(deleted.with_granularity(0.3).labels) == 15
+    assert "15 regions" in deleted.summary()
     added = deleted.add((35, 30))
     assert added.labels[32, 32] == 17
     assert found(disc_labels, added.labels, 0.8) == 16
 
 
 def test_a_merge_of_two_seeds_is_dropped():
-    result = ep.segment(make_walls()[0], seeds=[A, B]).merge(A, B)
-    assert result.labels[A] != result.labels[B]
+    seeded = ep.segment(make_walls()[0], seeds=[A, B])
+    assert {(0, 0), (0, 1)} not in [
+        {(y // 32, x // 32) for y, x in doubt} for doubt in seeded.doubts(999)
+    ]
+    result = seeded.merge((10, 10), (10, 40))
+    assert np.array_equal(result.labels, seeded.labels)
     assert result.dropped == {0: "it conflicts with the seeds"}
 
 

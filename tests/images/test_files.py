@@ -84,10 +84,27 @@ def test_a_png_keeps_sixteen_bits_and_loses_its_alpha(tmp_path):
         assert np.array_equal(ep.read(tmp_path / "a.png").data, colour[..., :3])
 
 
-def test_a_palette_png_is_what_it_shows(tmp_path):
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_a_palette_made_to_save_space_is_what_it_shows(tmp_path, name):
     grey = (STACK[0, 0] >> 8).astype(np.uint8)
-    Pillow.fromarray(grey).convert("RGB").quantize(256).save(tmp_path / "a.png")
-    assert np.array_equal(ep.read(tmp_path / "a.png").data, grey)
+    Pillow.fromarray(grey).convert("RGB").quantize(256).save(tmp_path / name)
+    assert np.array_equal(ep.read(tmp_path / name).data, grey)
+    colour = Pillow.fromarray(np.dstack([grey, grey[::-1], grey // 2])).quantize(64)
+    colour.save(tmp_path / name)
+    assert np.array_equal(ep.read(tmp_path / name).data, colour.convert("RGB"))
+
+
+def test_imagejs_inches_and_its_missing_z_step(tmp_path):
+    for unit in ("inch", "nm"):
+        tifffile.imwrite(
+            tmp_path / f"{unit}.tif",
+            STACK,
+            imagej=True,
+            resolution=(72, 72),
+            metadata={"axes": "ZCYX", "unit": unit},
+        )
+    assert ep.read(tmp_path / "inch.tif").spacing is None
+    assert "no z step" in ep.segment(tmp_path / "nm.tif").warnings[0]
 
 
 def test_several_series_are_never_cut_down_in_silence(tmp_path):

@@ -8,7 +8,7 @@ from scipy import ndimage
 from skimage.measure import regionprops_table
 
 import napari_epartition as ep
-from napari_epartition.images import samples
+from napari_epartition import samples
 from napari_epartition.measurements import table as tables
 from scenes import balls
 

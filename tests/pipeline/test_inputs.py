@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import napari_epartition as ep
-from napari_epartition.images import samples
+from napari_epartition import samples
 from napari_epartition.runtime import threads
 from scenes import count, found, is_connected, is_fresh, same_partition
 
@@ -40,6 +40,7 @@ def test_channels_first_last_and_rgb(discs, disc_labels):
     first = ep.segment(pair, axes="CYX").labels
     assert found(disc_labels, first) == 16
     assert np.array_equal(first, ep.segment(np.moveaxis(pair, 0, -1), axes="YXC").labels)
+    assert np.array_equal(ep.segment(discs[..., None]).labels, ep.segment(discs).labels)
     grey = (discs // 5).astype(np.uint8)
     for rgb in (
         np.dstack([grey] * 3),
@@ -150,6 +151,9 @@ def test_labels_do_not_depend_on_the_number_of_threads(monkeypatch, solver):
     ("image", "options", "cause"),
     [
         (np.zeros((0, 5)), {}, "empty"),
+        ([np.zeros((9, 9)), np.zeros((4, 9))], {}, "one shape"),
+        (np.zeros((9, 9)), {"size": 0.05}, "0.05 pixels"),
+        (np.zeros((9, 9)), {"out": "labels.tif"}, "end in .zarr"),
         (np.zeros(5), {}, "2 to 5 axes"),
         (np.zeros((2,) * 6), {}, "2 to 5 axes"),
         (np.zeros((5, 5), complex), {}, "real numbers"),

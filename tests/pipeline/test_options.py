@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import napari_epartition as ep
-from napari_epartition.images import samples
+from napari_epartition import samples
 from scenes import (
     balls,
     count,

@@ -51,7 +51,7 @@ def test_format_1_is_read_whole():
         (
             {"size": 14, "spacing": (0.5, 0.5), "unit": "µm"},
             ((250, 250), "nm"),
-            (14000, (250, 250), "nm"),
+            (14, (0.25, 0.25), "µm"),
         ),
         ({"size": 28, "unit": "pixel"}, ((0.5, 0.5), "µm"), (14, (0.5, 0.5), "µm")),
         ({"size": 14}, ((0.5, 0.5), "µm"), (14, (0.5, 0.5), "µm")),
@@ -73,6 +73,19 @@ def test_lengths_carry_over_to_a_file_with_another_calibration(discs, stored, st
         ep.Image(discs, "YX", *stated, name="a.tif"), settings=ep.Settings(**stored)
     ).settings
     assert (pytest.approx(fitted.size), fitted.spacing, fitted.unit) == expected
+
+
+def test_a_new_spacing_keeps_the_unit_and_the_physical_size(discs):
+    stored = ep.Settings(size=7, spacing=(0.5, 0.5), unit="µm")
+    fitted = ep.segment(discs, settings=stored, spacing=(0.25, 0.25)).settings
+    assert (fitted.size, fitted.unit) == (7, "µm")
+
+
+def test_a_unit_alone_converts(discs, disc_labels):
+    image = ep.Image(discs, "YX", (500, 500), "nm")
+    assert ep.measure(disc_labels, image, unit="um")["area_um2"][0] == np.sum(disc_labels == 1) / 4
+    assert ep.segment(image, unit="um").settings.spacing == (0.5, 0.5)
+    assert ep.segment(image, unit="pixel", size=28).settings.size == 14000
 
 
 def test_a_physical_size_needs_a_pixel_size(discs):

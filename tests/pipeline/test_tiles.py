@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import napari_epartition as ep
-from napari_epartition.images import samples
+from napari_epartition import samples
 from napari_epartition.pipeline import job, limits
 from scenes import agreement, count, found, is_fresh, make_discs, make_walls, photograph
 

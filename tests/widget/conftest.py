@@ -53,6 +53,16 @@ def run(widget, settle):
 
 
 @pytest.fixture
+def remove(viewer):
+    def remove_layer(layer):
+        # With Mesa's software GL, napari can crash when it draws after a layer has been removed.
+        viewer.window._qt_window.hide()
+        viewer.layers.remove(layer)
+
+    return remove_layer
+
+
+@pytest.fixture
 def answer(monkeypatch):
     """Give the answers to the file dialogs to come."""
     paths = []

@@ -113,6 +113,19 @@ def test_a_split_in_a_volume(viewer, run, key, drag, ndisplay):
     assert np.bincount(layer.data.ravel())[1:].min() > 1500
 
 
+def test_space_pans_and_napari_s_own_tools_put_ours_down(viewer, widget, run, key, drag, qtbot):
+    viewer.add_image(make_walls()[0])
+    layer, canvas = run(), viewer.window._qt_viewer.canvas.native
+    centre = viewer.scene.camera.center
+    key("J"), qtbot.keyPress(canvas, Qt.Key.Key_Space)
+    drag((48, 16), (48, 50), (48, 80))
+    qtbot.keyRelease(canvas, Qt.Key.Key_Space)
+    assert (count(layer.data), layer.mouse_pan) == (64, False)
+    assert viewer.scene.camera.center != centre
+    key("2"), key("6")
+    assert (widget.correcting.tool, layer.mouse_pan) == (None, True)
+
+
 def test_the_review_queue(viewer, widget, run, key, click):
     boundary = (make_walls()[0] > 500) * 1.0
     boundary[66:94, 63:65] = 0.75

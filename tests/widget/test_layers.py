@@ -190,6 +190,28 @@ def test_saved_settings_replay_everywhere(
     )
 
 
+def test_settings_for_files_know_the_files_channels_and_refuse_other_layers(
+    remove, viewer, widget, run, click, discs, tmp_path
+):
+    stack = np.stack([[make_walls()[0], discs]] * 2)
+    tifffile.imwrite(
+        tmp_path / "a.tif",
+        stack,
+        imagej=True,
+        resolution=(3, 3),
+        metadata={"axes": "TCYX", "unit": "um"},
+    )
+    walls, _ = viewer.open(tmp_path / "a.tif", plugin="napari-epartition")
+    remove(walls)
+    labels = run()
+    settings = widget.folder.settings()
+    assert (settings.channel, settings.axes, settings.spacing_for) == ((1,), "TCYX", "arrays")
+    assert np.array_equal(ep.segment(stack, settings=settings).labels, labels.data)
+    widget.form.guides["mask"].value = labels
+    click("Run on a folder")
+    assert "set the mask to none" in widget.desk.message.value
+
+
 def test_a_large_image_is_stored_and_shown_lazily(
     viewer, run, answer, monkeypatch, discs, tmp_path
 ):

@@ -5,11 +5,11 @@ import weakref
 
 import numpy as np
 import pytest
-from qtpy.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider
+from qtpy.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QSlider
 
 import napari_epartition as ep
 from napari_epartition.pipeline.job import Job
-from napari_epartition.widget import form, runner
+from napari_epartition.widget import request, runner
 from scenes import count, found, make_walls
 
 STAGES = [
@@ -32,7 +32,7 @@ def gate(monkeypatch):
         name, after = "Finding contours", []
         reached, go = threading.Event(), threading.Event()
 
-    run = form.run
+    run = request.run
 
     def held(*args):
         steps = run(*args)
@@ -48,7 +48,7 @@ def gate(monkeypatch):
                 Gate.go.wait(60)
             yield event
 
-    monkeypatch.setattr(form, "run", held)
+    monkeypatch.setattr(request, "run", held)
     yield Gate
     Gate.go.set()
 
@@ -74,16 +74,12 @@ def test_every_control_has_a_tooltip(widget):
         for kind in (QAbstractButton, QComboBox, QLineEdit, QSlider)
         for c in widget.native.findChildren(kind)
     ]
-    named = [c for c in controls if c.window() is widget.native.window()]
-    named = [c for c in named if not (isinstance(c, QAbstractButton) and not c.text())]
+    named = [c for c in controls if not isinstance(c, QAbstractButton) or c.text()]
+    named = [
+        c for c in named if not isinstance(c.parent(), QAbstractSpinBox)
+    ]  # the slider's readout
     assert len(named) > 35
-    assert [
-        c
-        for c in named
-        if not any(
-            w.toolTip() for w in (c, c.parent(), c.parent().parent(), c.parent().parent().parent())
-        )
-    ] == []
+    assert [c for c in named if not (c.toolTip() or c.parent().toolTip())] == []
 
 
 @pytest.mark.parametrize("sample", ["nuclei", "epithelium", "volume"])
@@ -109,7 +105,7 @@ def test_cancel_in_each_stage_stops_the_work_and_leaves_nothing(
 
 @pytest.mark.parametrize("action", ["choose", "delete", "close widget", "close viewer"])
 def test_a_result_belongs_to_its_image_or_is_discarded(
-    viewer, widget, settle, gate, qtbot, discs, action
+    remove, viewer, widget, settle, gate, qtbot, discs, action
 ):
     first, other = (
         viewer.add_image(discs, name="first"),
@@ -120,7 +116,7 @@ def test_a_result_belongs_to_its_image_or_is_discarded(
     if action == "choose":
         widget.form.image.value = other
     elif action == "delete":
-        viewer.layers.remove(first)
+        remove(first)
     elif action == "close widget":
         viewer.window.remove_dock_widget(widget.native)
     else:
@@ -181,6 +177,10 @@ def test_an_edited_layer_is_never_replaced(viewer, widget, run, settle, discs, e
     assert count(run().data) == 16
     assert np.array_equal(layer.data, kept)
     assert len(viewer.layers) == 3
+    viewer.layers.selection.active = layer
+    settle(widget)
+    assert widget.output.layer is layer
+    assert f"{count(kept)} regions" in widget.summary.value
 
 
 def test_the_slider_solves_again_without_the_image(viewer, widget, run, settle, monkeypatch):
@@ -192,6 +192,36 @@ def test_the_slider_solves_again_without_the_image(viewer, widget, run, settle, 
     settle(widget)
     assert np.array_equal(layer.data, expected)
     assert layer.metadata["settings"].granularity == -1
+
+
+def test_what_is_typed_about_an_image_stays_with_it(viewer, widget, run, click, discs):
+    first, second = viewer.add_image(discs), viewer.add_image(discs.T, scale=(300, 300), units="nm")
+    boxes = widget.form.boxes
+    boxes["spacing"].value, boxes["unit"].value, boxes["min_size"].value = "0.5", "um", "2"
+    labels = run()
+    assert labels.metadata["settings"].spacing == (0.5, 0.5)
+    assert not widget.stale.visible
+    boxes["spacing"].value = "0.25"
+    assert widget.stale.visible
+    widget.form.image.value = second
+    settings = run().metadata["settings"]
+    assert (settings.spacing, settings.unit, settings.min_size) == ((300, 300), "nm", 0)
+    widget.form.image.value = first
+    click("Scale the layers")
+    assert [layer.scale[0] for layer in (first, labels, second)] == [0.25, 0.25, 300]
+
+
+def test_corrections_outlive_the_widget_but_not_their_pixels(viewer, widget, run, settle, discs):
+    image = viewer.add_image(discs)
+    layer = run()
+    widget.output.correct(widget.output.result.correction("delete", [(32, 96)]))
+    viewer.window.remove_dock_widget(widget.native)
+    _, again = viewer.window.add_plugin_dock_widget("napari-epartition", "Segment")
+    again.run(), settle(again)
+    assert (again.output.layer, count(layer.data)) == (layer, 15)
+    image.data = discs.T
+    again.run(), settle(again)
+    assert [count(one.data) for one in viewer.layers[1:]] == [15, 16]
 
 
 def test_bad_input_is_a_message(viewer, widget, run, discs):

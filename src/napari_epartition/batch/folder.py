@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,10 @@ from ..pipeline.settings import Settings
 from ..runtime.progress import Steps, within
 from ..runtime.schedule import locally
 from .inputs import find_inputs, folded, output_names
-from .ledger import REGIONS, Ledger
+from .ledger import REGIONS, Ledger, essence
 from .one_file import COLUMNS, Row, Source, Worker
 from .page import page
-from .shared import settle
+from .shared import settle, with_axes
 
 SIDE_BY_SIDE = 2**22  # pixels: smaller files get a core each, and larger ones all cores in turn
 
@@ -54,35 +54,35 @@ def run_batch(batch: Batch) -> Steps[Outcome]:
     paths = find_inputs(batch.inputs)
     if not paths:
         raise ValueError(f"No images were found in {', '.join(map(str, batch.inputs))}")
-    request = repr(
-        (batch.settings.to_toml(), batch.settings.changed(batch.changes).to_toml(), batch.per_file)
-    )
     ledger = Ledger(batch.out)
     ledger.hidden.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(ledger.hidden / "lock", blocking=False, thread_local=False):
-            settings = yield from _shared_settings(batch, ledger, paths, request)
+            settings = yield from _shared_settings(batch, ledger, paths)
             return (yield from _segment_all(batch, ledger, paths, settings))
     except Timeout as error:
         raise RuntimeError(f"Another run is writing to {batch.out}") from error
 
 
-def _shared_settings(
-    batch: Batch, ledger: Ledger, paths: list[Path], request: str
-) -> Steps[Settings]:
+def _shared_settings(batch: Batch, ledger: Ledger, paths: list[Path]) -> Steps[Settings]:
     path = batch.out / "settings.toml"
     advice = "Choose another folder, or give --overwrite"
     if not batch.overwrite and (foreign := ledger.foreign_summaries()):
         raise FileExistsError(
             f"{batch.out / foreign[0]} exists, and is not as a run left it. {advice}"
         )
+    given = with_axes(paths, batch.settings, batch.changes)
+    request = repr((essence(given), essence(given.changed(batch.changes)), batch.per_file))
     earlier = (
         Settings.load(path) if path.exists() and not batch.overwrite and ledger.records() else None
     )
     if earlier and ledger.run().get("request") == request:
-        return earlier
-    settings = yield from settle(paths, batch.settings, batch.changes, per_file=batch.per_file)
-    if earlier and earlier != settings:
+        settings = (
+            replace(earlier, axes=given.axes, axes_for=given.axes_for) if given.axes else earlier
+        )
+    else:
+        settings = yield from settle(paths, given, batch.changes, per_file=batch.per_file)
+    if earlier and essence(earlier) != essence(settings):
         raise FileExistsError(
             f"{batch.out} holds results that were made with other settings. {advice}"
         )
@@ -95,13 +95,8 @@ def _segment_all(
     batch: Batch, ledger: Ledger, paths: list[Path], settings: Settings
 ) -> Steps[Outcome]:
     taken = {Path(record["source"]): record["file_name"] for record in ledger.records()}
-    # A name is free again for a new input if its old one is gone, or may be overwritten.
-    taken = {
-        path: name
-        for path, name in taken.items()
-        if path in paths or (path.exists() and not batch.overwrite)
-    }
-    names = output_names(paths, taken)
+    taken = {path: name for path, name in taken.items() if path.exists()}
+    names = output_names(paths, taken, ledger)
     folders = zip(*(path.parent.parts for path in (*paths, *taken)), strict=False)
     root = list(takewhile(lambda parts: len(set(parts)) == 1, folders))
     sources = [
@@ -144,17 +139,23 @@ def _segment_all(
 
 def _summarise(ledger: Ledger, settings: Settings, rows: list[Row]) -> list[str]:
     """Write the run's tables, with what earlier runs of the same settings left in the folder."""
-    own, toml = {row["name"] for row in rows}, settings.to_toml()
-    records = (r for r in ledger.records() if r["settings"] == toml and r["name"] not in own)
-    earlier = [
-        row
-        for r in records
-        if ledger.output(r["name"], REGIONS).exists()
-        for row in r.get("rows", ())
-    ]
-    rows = sorted(earlier + rows, key=lambda row: row["name"])
+    own, records = {row["name"] for row in rows}, ledger.records()
+    contents = {record["stamp"] for record in records if record["name"] in own}
+    notes = []
+    for record in records:
+        if record["name"] in own or "rows" not in record:
+            continue
+        if record["settings"] != essence(settings):
+            notes.append(
+                f"{record['name']} was made with other settings, and is left out of the tables."
+            )
+        elif record["stamp"] in contents and not Path(record["source"]).exists():
+            notes.append(f"{record['name']} has been renamed, and counts under its new name only.")
+        elif ledger.output(record["name"], REGIONS).exists():
+            rows = rows + record["rows"]
+    rows = sorted(rows, key=lambda row: row["name"])
     parts = list(
-        dict.fromkeys(ledger.output(row["name"], REGIONS) for row in rows if "error" not in row)
+        dict.fromkeys(ledger.table_path(row["name"]) for row in rows if "error" not in row)
     )
     _publish(ledger, "regions.csv", lambda part: join_files(part, parts))
     cells = ([as_text(row.get(column)) for column in COLUMNS] for row in rows)
@@ -163,9 +164,8 @@ def _summarise(ledger: Ledger, settings: Settings, rows: list[Row]) -> list[str]
         ledger, "index.html", lambda part: part.write_text(page(rows), "utf-8", "backslashreplace")
     )
     used = sorted({row["unit"] for row in rows if "unit" in row})
-    return [f"The images have different units ({', '.join(used)}): each has its own columns."] * (
-        len(used) > 1
-    )
+    mixed = f"The images have different units ({', '.join(used)}): each has its own columns."
+    return notes + [mixed] * (len(used) > 1)
 
 
 def _publish(ledger: Ledger, name: str, write: Callable[[Path], object]) -> None:

@@ -11,7 +11,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..images.read import is_image
-from .ledger import is_output
+from ..images.tiff import first_of_set
+from .ledger import SUFFIXES, Ledger, is_output
 
 
 def find_inputs(patterns: Iterable[str | Path]) -> list[Path]:
@@ -26,10 +27,17 @@ def find_inputs(patterns: Iterable[str | Path]) -> list[Path]:
             continue
         else:
             listed = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+        if not listed:
+            raise ValueError(f"No images were found in {pattern}")
         found += [
             p for p in listed if is_image(p) and not p.name.startswith(".") and not is_output(p)
         ]
-    return list({path.resolve(): Path(os.path.abspath(path)) for path in found}.values())  # noqa: PTH100
+    # One path for each file, and one file for each set of OME-TIFFs that hold one image together.
+    unique: dict[Path, Path] = {}
+    for path in found:
+        key = first_of_set(path) if ".ome.tif" in path.name.lower() else path
+        unique.setdefault(key.resolve(), Path(os.path.abspath(path)))  # noqa: PTH100
+    return list(unique.values())
 
 
 def folded(name: str) -> str:
@@ -41,7 +49,7 @@ def tagged(name: str, path: Path) -> str:
     return f"{name}_{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}"
 
 
-def output_names(paths: list[Path], taken: dict[Path, str]) -> list[str]:
+def output_names(paths: list[Path], taken: dict[Path, str], ledger: Ledger) -> list[str]:
     """The file's stem; where two would share it, with the folder, the suffix or a hash added.
 
     ``taken`` has the names that earlier runs into the same folder gave, which stay.
@@ -56,6 +64,9 @@ def output_names(paths: list[Path], taken: dict[Path, str]) -> list[str]:
         folded(name)
         for name in (*taken.values(), *(n for names in options.values() for n in names))
     )
+    here = (path.name for path in paths if path.parent.resolve() == ledger.out.resolve())
+    # No output may have the name of an input.
+    uses.update(folded(name.removesuffix(s)) for name in here for s in SUFFIXES if name.endswith(s))
     return [
         taken.get(path) or next(n for n in options[path] if uses[folded(n)] == 1) for path in paths
     ]

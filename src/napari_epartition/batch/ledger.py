@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ..pipeline.settings import Settings
 from ..runtime.files import whole_file
 
 HIDDEN = ".epartition"
@@ -22,9 +23,16 @@ def is_output(path: Path) -> bool:
     return any(Ledger(path.parent).record_path(name).exists() for name in names)
 
 
+def essence(settings: Settings) -> str:
+    """What all the results in a folder share. Axes differ from file to file."""
+    return replace(settings, axes=None, axes_for="all").to_toml()
+
+
 def stamp(path: Path) -> str:
-    """Changes when a file, or any file in a store, does."""
-    files = [p.stat() for p in path.rglob("*") if p.is_file()] if path.is_dir() else [path.stat()]
+    """Changes when a file's content does, or the size or time of any file in a store."""
+    if not path.is_dir():
+        return digest(path)
+    files = [part.stat() for part in path.rglob("*") if part.is_file()]
     newest = max((file.st_mtime_ns for file in files), default=0)
     return f"{sum(file.st_size for file in files)} {newest}"
 
@@ -47,6 +55,10 @@ class Ledger:
 
     def record_path(self, name: str) -> Path:
         return self.hidden / f"{name}.image.json"
+
+    def table_path(self, name: str) -> Path:
+        """A copy of an image's table, for the run's own: the user may edit the other."""
+        return self.hidden / f"{name}.image.csv"
 
     def read(self, path: Path) -> dict[str, Any]:
         return json.loads(path.read_bytes()) if path.exists() else {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,7 +24,7 @@ from ..runtime.files import remove, whole_file
 from ..runtime.progress import Steps
 from ..runtime.version import VERSION
 from .inputs import folded, tagged
-from .ledger import NEIGHBOURS, OVERLAY, REGIONS, SUFFIXES, TIFF, ZARR, Ledger, stamp
+from .ledger import NEIGHBOURS, OVERLAY, REGIONS, SUFFIXES, TIFF, ZARR, Ledger, essence, stamp
 from .overlay import write_overlay
 from .shared import fit_file, misfit
 
@@ -82,24 +83,22 @@ class Worker:
         is_large = math.prod(fitted.image.label_shape) > limits.TILED_ABOVE
         wanted = [ZARR if is_large else TIFF, REGIONS, OVERLAY] + [NEIGHBOURS] * self.neighbours
         paths = {suffix: ledger.output(name, suffix) for suffix in SUFFIXES}
-        origin = {
-            "stamp": stamp(source.path),
-            "settings": self.settings.to_toml(),
-            "corrections": repr(corrections),
-        }
-        entry = origin | {"source": str(source.path), "name": name, "file_name": file_name}
+        entry = {"stamp": stamp(source.path), "settings": essence(self.settings)}
+        entry |= {"axes": fitted.image.axes or "", "corrections": repr(corrections)}
         record = ledger.read(ledger.record_path(name))
-        stale = self.overwrite or not entry.items() <= record.items()
-        if (
-            stale
-            and not self.overwrite
-            and (present := [p.name for p in paths.values() if p.exists()])
-        ):
+        present = {suffix: path for suffix, path in paths.items() if path.exists()}
+        stale = not entry.items() <= record.items()
+        if self.overwrite:  # what a stopped run has already made anew need not be made again
+            stale = stale or record.get("outputs") != _stamps(paths)
+        elif stale and present:
             raise FileExistsError(
-                f"{present[0]} exists, and was not made from this file as it is now, with these "
-                "settings and corrections. Give --overwrite to replace it"
+                f"{next(iter(present.values())).name} exists, and was not made from this "
+                "file as it "
+                "is now, with these settings and corrections. --overwrite replaces it"
             )
-        if not stale and "rows" in record and all(paths[suffix].exists() for suffix in wanted):
+        entry |= {"source": str(source.path), "name": name, "file_name": file_name}
+        if not stale and "rows" in record and set(wanted) <= set(present):
+            ledger.write(ledger.record_path(name), record | entry)
             return record["rows"]
 
         # A store is made under a hidden name, so that a run that fails or stops replaces nothing.
@@ -115,9 +114,12 @@ class Worker:
         for path in paths.values() if stale else ():
             remove(path)
         ledger.write(ledger.record_path(name), entry)
-        for suffix, table in tables.items():
-            if not paths[suffix].exists():
-                write_table(paths[suffix], table, image=source.shown)
+        write_table(ledger.table_path(name), tables[REGIONS], image=source.shown)
+        if not paths[REGIONS].exists():
+            with whole_file(paths[REGIONS]) as part:
+                shutil.copyfile(ledger.table_path(name), part)
+        if self.neighbours and not paths[NEIGHBOURS].exists():
+            write_table(paths[NEIGHBOURS], tables[NEIGHBOURS], image=source.shown)
         if not paths[OVERLAY].exists():
             write_overlay(paths[OVERLAY], result)
         if paths[wanted[0]].exists():
@@ -127,8 +129,15 @@ class Worker:
         else:
             with whole_file(paths[TIFF]) as part:
                 write_labels(part, result.labels, result.fitted.image)
-        ledger.write(ledger.record_path(name), entry | {"rows": rows})
+        ledger.write(
+            ledger.record_path(name),
+            entry | {"rows": rows, "outputs": _stamps(paths) if stale else None},
+        )
         return rows
+
+
+def _stamps(paths: dict[str, Path]) -> list[str]:
+    return [VERSION, *(stamp(path) for path in paths.values() if path.exists())]
 
 
 def _failure(source: Source, error: Exception) -> Row:

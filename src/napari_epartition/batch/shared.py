@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,10 @@ from ..contours.network import CONTENTS
 from ..contours.sample import take_windows
 from ..images import boxes, units
 from ..images.image import Image
-from ..images.read import read_all
+from ..images.read import read_all, stated
 from ..pipeline import choosing
-from ..pipeline.fitting import Fitted, fit, length_ratio
-from ..pipeline.settings import AUTO, Settings
+from ..pipeline.fitting import Fitted, fit
+from ..pipeline.settings import AUTO, LENGTHS, Settings
 from ..runtime.progress import Steps, within
 
 FILES_ASKED = 8
@@ -24,42 +25,43 @@ SIZE_TOLERANCE = 1.6  # the detector works well within this factor of the size t
 
 
 def fit_file(image: Image, settings: Settings, changes: Mapping[str, Any]) -> Fitted:
-    if "axes" in changes and len(changes["axes"]) != len(image.data.shape):
-        changes = {name: value for name, value in changes.items() if name != "axes"}
-    if image.axes is None and "axes" not in changes:
-        guess = fit(
-            replace(image, spacing=None, unit=None),
-            Settings(axes=settings.axes, axes_for=settings.axes_for),
-            {},
+    axes_alone = Settings(axes=settings.axes, axes_for=settings.axes_for)
+    guess = fit(replace(image, spacing=None, unit=None), axes_alone, {})
+    if guess.guessed:
+        raise ValueError(
+            f"The file does not say what the axes of its shape {tuple(image.data.shape)} are. "
+            f"Give --axes, such as {guess.image.axes} (T is time, Z depth and C channel)"
         )
-        if guess.guessed:
-            raise ValueError(
-                f"The file does not say what the axes of its shape {tuple(image.data.shape)} are. "
-                f"Give --axes, such as {guess.image.axes} (T is time, Z depth and C channel)"
-            )
     return fit(image, settings, changes)
+
+
+def with_axes(paths: list[Path], settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """Given axes are for the stacks that state none. If there is no such stack, they overrule."""
+    if "axes" not in changes:
+        return replace(settings, axes_for=changes.get("axes_for", settings.axes_for))
+    bare = any(
+        i and i.axes is None and len(i.data.shape) == len(changes["axes"])
+        for i in map(stated, paths)
+    )
+    return replace(
+        settings,
+        axes=changes["axes"],
+        axes_for=changes.get("axes_for", "unstated" if bare else "all"),
+    )
 
 
 def settle(
     paths: list[Path], settings: Settings, changes: Mapping[str, Any], *, per_file: bool
 ) -> Steps[Settings]:
-    """The settings of the whole run, from a sample of its files."""
-    asked: list[tuple[Fitted, list[Vote]]] = []
-    picks = boxes.spread(len(paths), FILES_ASKED)
-    for index in dict.fromkeys([*picks, *range(len(paths))]):
-        if asked and (len(asked) >= len(picks) or per_file or not choosing.is_open(asked[0][0])):
-            break
-        try:
-            fitted = fit_file(next(iter(read_all(paths[index]).values())), settings, changes)
-            found = []
-            if choosing.is_open(fitted) and not per_file:
-                frames = fitted.frames()
-                for time in boxes.spread(len(frames), -(-choosing.FRAMES_ASKED // len(picks))):
-                    windows = yield from within(paths[index].name, take_windows(frames[time]))
-                    found += yield from choosing.canvass(fitted, frames[time], windows)
-        except Exception:  # the file is reported, with its reason, when its turn comes
-            continue
-        asked.append((fitted, found))
+    """The settings of the whole run: those that fit a typical one of its files."""
+    changes = {name: value for name, value in changes.items() if name not in ("axes", "axes_for")}
+    if {"spacing", *LENGTHS} & set(changes) and not (
+        units.symbol(settings.unit) or "unit" in changes
+    ):
+        used = sorted({image.unit for image in map(stated, paths) if image and image.unit})
+        if len(used) > 1:
+            raise ValueError(f"The files have different units ({', '.join(used)}): give --unit")
+    asked = yield from _ask(paths, settings, changes, per_file=per_file)
     if not asked:
         return settings.changed(changes)
     # A size in physical units carries over to files with other pixel sizes.
@@ -68,18 +70,44 @@ def settle(
         ratio = units.factor(fitted.image.unit, reference.image.unit)
         zoom = ratio * fitted.image.pixel / reference.image.pixel if ratio else 1
         votes += [vote._replace(size=vote.size * zoom) for vote in found]
+    shared = (choosing.decide(reference, votes) if votes else reference).settings
 
-    chosen = (choosing.decide(reference, votes) if votes else reference).settings
-    if {"spacing", "unit"} & set(changes) or not (settings.spacing or settings.unit):
-        shared = replace(chosen, spacing_for="all") if "spacing" in changes else chosen
-    else:  # keep the unit of the settings, and the spacing that they hold for other files
-        shared = settings.changed(changes)
-        size = chosen.size and chosen.size / length_ratio(settings, reference.image)[0]
-        shared = replace(shared, content=chosen.content, size=shared.size or size)
-    if "axes" in changes:
-        return replace(shared, axes=changes["axes"], axes_for="all")
-    own = settings if settings.axes else chosen
-    return replace(shared, axes=own.axes, axes_for=own.axes_for)
+    # What the settings or the flags hold for the other files stays as it was given.
+    if settings.axes:
+        shared = replace(shared, axes=settings.axes, axes_for=settings.axes_for)
+    if "spacing" in changes:
+        return replace(
+            shared, spacing=changes["spacing"], spacing_for=changes.get("spacing_for", "all")
+        )
+    if settings.spacing and (ratio := units.factor(settings.unit, shared.unit)):
+        spacing = tuple(step * ratio for step in settings.spacing)
+        return replace(
+            shared, spacing=spacing, spacing_for=changes.get("spacing_for", settings.spacing_for)
+        )
+    return shared
+
+
+def _ask(
+    paths: list[Path], settings: Settings, changes: Mapping[str, Any], *, per_file: bool
+) -> Steps[list[tuple[Fitted, list[Vote]]]]:
+    """A sample of the files, each with its votes on what the settings leave open."""
+    asked: list[tuple[Fitted, list[Vote]]] = []
+    picks = boxes.spread(len(paths), FILES_ASKED)
+    for index in dict.fromkeys([*picks, *range(len(paths))]):
+        if len(asked) == len(picks):
+            break
+        with suppress(Exception):  # the file is reported, with its reason, when its turn comes
+            fitted, found = (
+                fit_file(next(iter(read_all(paths[index]).values())), settings, changes),
+                [],
+            )
+            if choosing.is_open(fitted) and not per_file:
+                frames = fitted.frames()
+                for time in boxes.spread(len(frames), -(-choosing.FRAMES_ASKED // len(picks))):
+                    windows = yield from within(paths[index].name, take_windows(frames[time]))
+                    found += yield from choosing.canvass(fitted, frames[time], windows)
+            asked.append((fitted, found))
+    return asked
 
 
 def misfit(fitted: Fitted) -> Steps[list[str]]:

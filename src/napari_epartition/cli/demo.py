@@ -19,8 +19,8 @@ def demo(out: Path) -> int:
 
     import tifffile
 
+    from .. import samples
     from ..batch.folder import Batch
-    from ..images import samples
     from .progress_bar import run_and_report
 
     print("There is no display, so the sample is segmented to files.")

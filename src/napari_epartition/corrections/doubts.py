@@ -37,7 +37,8 @@ def find_doubts(
     region[0] = 0
     cut = graph.is_cut(region)
 
-    between, inside = graph.only(cut), graph.only(~cut)
+    seeded = np.isin(region, [] if editor.seeds is None else labels[editor.seeds > 0])
+    between, inside = graph.only(cut & ~seeded[graph.edges].all(1)), graph.only(~cut)
     _, region = np.unique(region, return_inverse=True)
     pair = np.sort(region[between.edges], 1) @ [count(region), 1]
     found = [_borders(between, np.arange(len(pair)), pair, between.weights - level, lowest)]

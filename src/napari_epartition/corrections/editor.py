@@ -107,6 +107,12 @@ class Editor:
         )
         return Correction(correction.kind, correction.time, tuple(groups))
 
+    def _seeds_of(self, ids: list[int]) -> Array:
+        if self.seeds is None:
+            return np.zeros(0)
+        box, pool = self._pool(ids)
+        return np.setdiff1d(self.seeds[box][pool], [0])
+
     def _ids(self, spots: Iterable[Spot]) -> list[int]:
         return list(dict.fromkeys(int(self.labels[spot]) for spot in spots))
 
@@ -150,6 +156,8 @@ class Editor:
             reason = "its positions are on the background" if 0 in shared else reason
         elif 0 in ids:
             reason = "one of its positions is on the background"
+        elif len(self._seeds_of(ids)) > 1:
+            pass  # dividing them anew would honour both, but wreck one of the two cells
         elif bridged := self._bridged(ids, correction.spots):
             self._redivide(bridged, index)
         else:

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..runtime.arrays import Lazy
+from . import units
 
 AXES = "TCZYX"
+RGB = ("red", "green", "blue")
 MAX_CHANNELS = 256
 
 
@@ -32,6 +34,8 @@ class Image:
     channel_names : tuple of str
     name : str
         The file that it was read from.
+    notes : tuple of str
+        What was assumed in reading it.
     """
 
     data: Lazy
@@ -40,6 +44,8 @@ class Image:
     unit: str | None = None
     channel_names: tuple[str, ...] | None = None
     name: str | None = None
+    notes: tuple[str, ...] = ()
+    is_labels: bool = False  # as its file says
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -64,6 +70,21 @@ class Image:
     def pixel(self) -> float:
         """The side of a square with a pixel's area."""
         return math.sqrt(self.voxel[1] * self.voxel[2])
+
+    def calibrated(self, spacing: Any = None, unit: str | None = None) -> Image:
+        """With another spacing; or, given a unit alone, with its own spacing in that unit."""
+        unit = units.symbol(unit)
+        if spacing is not None:
+            return replace(self, spacing=check_spacing(spacing), unit=unit or self.unit)
+        if not (unit and self.unit and self.spacing):
+            return replace(self, unit=unit or self.unit)
+        if (ratio := units.factor(self.unit, unit)) is None:
+            raise ValueError(
+                f"The image's spacing is in {self.unit}, which cannot be turned into {unit}"
+            )
+        return replace(
+            self, spacing=tuple(float(f"{step * ratio:.12g}") for step in self.spacing), unit=unit
+        )
 
     def checked(self) -> Image:
         """The same image with its axes filled in, or an error that says what is wrong with it."""
@@ -91,6 +112,11 @@ class Image:
                     f"an image of shape {shape} with axes {image.axes!r} is a volume, so spacing "
                     "needs three numbers (z, y, x). If it is no volume, give its axes"
                 )
+            used = spacing if image.sizes["Z"] > 1 else spacing[-2:]
+            if max(used) > 1000 * min(used):
+                raise ValueError(
+                    f"spacing {spacing} differs over 1000-fold between axes: use one unit"
+                )
             image = replace(image, spacing=spacing if "Z" in image.label_axes else spacing[-2:])
         elif image.unit is not None:
             raise ValueError(
@@ -104,15 +130,19 @@ def as_array(data: Any) -> Lazy:
     if isinstance(data, np.ma.MaskedArray):
         return np.ma.filled(data.astype(np.result_type(data.dtype, np.float32)), np.nan)
     if isinstance(data, Sequence) and len(data) and np.ndim(data[0]) >= 2:
-        sizes = [math.prod(np.shape(level)) for level in data]
-        if len(sizes) == 1 or sizes[-1] < sizes[0]:
+        first, last = np.shape(data[0]), np.shape(data[-1])
+        if len(data) == 1 or sum(a >= 1.5 * b for a, b in zip(first, last, strict=False)) >= 2:
             data = data[0]
+        elif any(np.shape(part) != first for part in data):
+            raise ValueError(
+                "The arrays in a list must have one shape, or be the levels of a pyramid"
+            )
     return data if hasattr(data, "shape") and hasattr(data, "dtype") else np.asarray(data)
 
 
 def guess_axes(shape: tuple[int, ...]) -> str:
     """The usual meaning of a shape: a short last axis is colour, and a stack is a volume."""
-    if len(shape) > 2 and shape[-1] in (2, 3, 4) and min(shape[-3:-1]) > 4:
+    if len(shape) > 2 and shape[-1] <= 4 and min(shape[-3:-1]) > 4:
         return "TZYXC"[-len(shape) :]
     if len(shape) == 4:
         return "CZYX" if shape[0] <= min(4, shape[1]) else "ZCYX" if shape[1] <= 4 else "TZYX"
@@ -147,6 +177,4 @@ def check_spacing(spacing: Any) -> tuple[float, ...]:
         or not np.all((steps > 0) & np.isfinite(steps))
     ):
         raise ValueError(f"spacing must be (y, x) or (z, y, x), each above 0, not {spacing!r}")
-    if steps.max() > 1000 * steps.min():
-        raise ValueError(f"spacing {spacing!r} differs over 1000-fold between axes: use one unit")
     return tuple(steps.astype(float).tolist())

@@ -57,10 +57,18 @@ def _image(group: Any) -> Image:
     lengths = {
         letter: (float(s), a.get("unit")) for letter, s, a in zip(letters, scale, axes, strict=True)
     }
+    if lengths.get("X", (1, None))[1] and lengths.get("Z") == (1, None):
+        del lengths["Z"]  # a placeholder, and no step of one of x's units
     names = tuple(
         str(c.get("label", i)) for i, c in enumerate(metadata.get("omero", {}).get("channels", ()))
     )
-    return Image(data, letters, *units.calibration(lengths, letters), names or None)
+    return Image(
+        data,
+        letters,
+        *units.calibration(lengths, letters),
+        names or None,
+        is_labels="image-label" in metadata,
+    )
 
 
 def create_labels(path: Path, image: Image, chunk: Sequence[int]) -> list[Any]:

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from . import units
-from .image import Image
+from .image import RGB, Image
+from .palette import from_palette
 
 
 def _tiff(path: Path) -> dict[str, Image]:
@@ -29,30 +29,30 @@ def _zarr(path: Path) -> dict[str, Image]:
 
 def _picture(path: Path) -> dict[str, Image]:
     import imagecodecs
-    from PIL import Image as Pillow
+    from PIL import JpegImagePlugin, PngImagePlugin
 
-    with Pillow.open(path) as picture:
-        if getattr(picture, "n_frames", 1) > 1:
+    content = path.read_bytes()
+    is_png = imagecodecs.png_check(content)
+    # Not PIL.Image.open, which refuses stitched images as too large.
+    with (PngImagePlugin.PngImageFile if is_png else JpegImagePlugin.JpegImageFile)(
+        path
+    ) as picture:
+        if is_png and getattr(picture, "n_frames", 1) > 1:
             raise ValueError("it is animated: save its frames as a TIFF")
-        if picture.mode in ("RGB", "RGBA") and picture.format == "PNG":
-            data = imagecodecs.png_decode(path.read_bytes())  # Pillow would cut 16 bits to 8
-        elif picture.mode == "P" and not _is_lookup_table(picture):
-            data = np.asarray(picture.convert("RGBA"))
-            data = data[..., 0] if (data[..., 1:3] == data[..., :1]).all() else data
+        if picture.mode == "P":
+            return {
+                "": from_palette(
+                    Image(np.asarray(picture), "YX"),
+                    np.reshape(picture.getpalette() or [], (-1, 3)),
+                )
+            }
+        if is_png and picture.mode in ("RGB", "RGBA"):
+            data = imagecodecs.png_decode(content)  # Pillow would cut 16 bits to 8
         else:
             data = np.asarray(picture.convert("RGB") if picture.mode == "CMYK" else picture)
     if data.ndim == 2 or data.shape[2] == 2:
         return {"": Image(data if data.ndim == 2 else data[..., 0], "YX")}
-    return {"": Image(data[..., :3], "YXC", channel_names=("red", "green", "blue"))}
-
-
-def _is_lookup_table(picture: Any) -> bool:
-    """Whether a palette only tints the values, as in Fiji or in a label image: then they are the
-    image. In a picture that was given a palette to save space, only the colours mean anything.
-    """
-    colours, values = np.reshape(picture.getpalette(), (-1, 3)), np.asarray(picture)
-    is_ramp = np.abs(np.diff(colours, axis=0)).sum() < 8 * len(colours) and not colours[0].any()
-    return bool(is_ramp or np.count_nonzero(np.diff(values)) < 0.1 * values.size)
+    return {"": Image(data[..., :3], "YXC", channel_names=RGB)}
 
 
 def _vendor(path: Path) -> dict[str, Image]:

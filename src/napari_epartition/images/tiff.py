@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -14,12 +15,11 @@ import tifffile
 from ..runtime.arrays import Array, Lazy
 from . import units
 from .frames import standard
-from .image import AXES, Image
+from .image import AXES, RGB, Image
+from .palette import from_palette
 
+SOFTWARE = "napari-epartition labels"
 LAZY_ABOVE = 2**27  # bytes
-COARSEST_PIXEL = (
-    15.0  # µm: coarser resolution tags are a screen's or a printer's (1600 dpi or less)
-)
 
 Lengths = dict[str, tuple[float | None, str | None]]
 
@@ -90,7 +90,7 @@ def _image(file: Any, path: Path, number: int, lazy_above: int) -> Image:
         tifffile.PHOTOMETRIC.YCBCR,
     ):
         if axes.endswith("S") or series.kind != "shaped":
-            names = ("red", "green", "blue", "alpha")[: series.sizes["sample"]]
+            names = (*RGB, "alpha")[: series.sizes["sample"]]
         else:  # tifffile stores a stack of three or four planes as colour, unless told otherwise
             axes = axes.replace("S", "Q")
     lengths = _resolution(file, series.keyframe)
@@ -108,7 +108,31 @@ def _image(file: Any, path: Path, number: int, lazy_above: int) -> Image:
     axes = axes.replace("S", "C")
     known = set(axes) <= set(AXES) and len(set(axes)) == len(axes)
     spacing, unit = units.calibration(lengths, axes if known else "ZYX")
-    return Image(data, axes if known else None, spacing, unit, names)
+    image = Image(
+        data,
+        axes if known else None,
+        spacing,
+        unit,
+        names,
+        is_labels=series.keyframe.software == SOFTWARE,
+    )
+    if spacing and "Z" in axes and file.is_imagej and "spacing" not in file.imagej_metadata:
+        image = replace(
+            image, notes=(f"The file states no z step: 1 {unit} was assumed, as in ImageJ.",)
+        )
+    colours = series.keyframe.colormap
+    if colours is None or file.is_imagej or file.is_ome or series.nbytes > LAZY_ABOVE:
+        return image
+    return from_palette(image, colours.T >> 8 * (colours.max() > 255))
+
+
+def first_of_set(path: Path) -> Path:
+    """The file with the first plane, where an OME-TIFF is spread over several."""
+    with suppress(Exception), tifffile.TiffFile(path) as file:  # damage is reported when it is read
+        series = file.series[0]
+        if series.is_multifile and (page := series[0]):
+            return Path(page.parent.filehandle.path)
+    return path
 
 
 def _resolution(file: Any, page: Any) -> Lengths:
@@ -124,7 +148,7 @@ def _resolution(file: Any, page: Any) -> Lengths:
             "Z": (imagej.get("spacing", 1.0), imagej.get("zunit")),
         }
     micrometres = {2: 25400.0, 3: 1e4, 4: 1e3, 5: 1.0}.get(page.resolutionunit)
-    if x and y and micrometres and x * micrometres < COARSEST_PIXEL:
+    if x and y and micrometres and x * micrometres < units.COARSEST_PIXEL:
         return {"X": (x * micrometres, "µm"), "Y": (y * micrometres, "µm")}
     return {}
 
@@ -138,6 +162,7 @@ def write_labels(path: Path, labels: Array, image: Image) -> None:
         "compression": "zlib",
         "compressionargs": {"level": 1},
         "photometric": "minisblack",
+        "software": SOFTWARE,
     }
     z, y, x = image.voxel
     if labels.max() < 2**16:

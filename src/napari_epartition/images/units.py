@@ -17,12 +17,14 @@ class Unit(NamedTuple):
 UNITS = (
     Unit("Å", "angstrom", 1e-4),
     Unit("nm", "nanometer", 1e-3),
-    Unit("µm", "micrometer", 1.0, ("um", "micron", "\\u00b5m")),
+    Unit("µm", "micrometer", 1.0, ("um", "micron", "\\u00b5m", "\\u03bcm")),
     Unit("mm", "millimeter", 1e3),
     Unit("cm", "centimeter", 1e4),
     Unit("m", "meter", 1e6),
     Unit("in", "inch", 25400.0),
 )
+
+COARSEST_PIXEL = 15.0  # µm: a coarser pixel in a resolution tag is a screen's or a printer's
 
 
 def find(text: str | None) -> Unit | None:
@@ -59,6 +61,7 @@ def calibration(
         step, own = lengths.get(axis, (None, None))
         if step is not None and 0 < abs(step) < math.inf:
             steps.append(abs(step) * (factor(own or unit, unit) or 1.0))
-    if not x or len(steps) < 2 or (symbol(unit) is None and set(steps) == {1.0}):
+    is_print = find(unit) == find("inch") and (x or 0) * 25400 >= COARSEST_PIXEL
+    if not x or is_print or len(steps) < 2 or (symbol(unit) is None and set(steps) == {1.0}):
         return None, None
     return tuple(steps), symbol(unit)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from ..images import units
 from ..images.image import Image, as_array, check_axes
 from ..runtime.arrays import Lazy
 from ..runtime.progress import finish
@@ -87,6 +87,10 @@ def neighbours(
 def _described(
     labels: Any, image: Any, axes: str | None, spacing: Any, unit: str | None
 ) -> tuple[Lazy, Image]:
+    if isinstance(labels, Image):
+        labels, image = labels.data, labels if image is None else image
+    if isinstance(image, str | os.PathLike):
+        raise ValueError("image must be an array or an Image: read the file with ep.read")
     labels = as_array(labels)
     shape = tuple(labels.shape)
     if not 2 <= len(shape) <= 4 or labels.dtype.kind not in "biuf":
@@ -108,7 +112,6 @@ def _described(
         axes = axes[: places[0]] + "C" + axes[places[0] :] if places else axes
     elif len(full) == len(axes) - 1:
         axes = axes.replace("C", "")
-    spacing, unit = (known.spacing, unit or known.unit) if spacing is None else (spacing, unit)
     if (
         len(axes) != len(full)
         or tuple(n for n, axis in zip(full, axes, strict=True) if axis != "C") != shape
@@ -116,4 +119,4 @@ def _described(
         raise ValueError(
             f"labels of shape {shape} do not fit an image of shape {full} with axes {axes!r}"
         )
-    return labels, replace(known, axes=axes, spacing=spacing, unit=units.symbol(unit)).checked()
+    return labels, replace(known, axes=axes).calibrated(spacing, unit).checked()

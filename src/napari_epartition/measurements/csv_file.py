@@ -49,10 +49,8 @@ def write_table(path: Path, table: pd.DataFrame, **first: str) -> None:
     write_rows(path, map(as_text, [*first, *table.columns]), zip(*columns, strict=True))
 
 
-def join_files(path: Path, parts: Sequence[Path]) -> list[str]:
-    """One file with the rows of all, and its header. Cells of a column that a part lacks stay
-    empty.
-    """
+def join_files(path: Path, parts: Sequence[Path]) -> None:
+    """One file with the rows of all. Cells of a column that a part lacks stay empty."""
 
     def rows(part: Path) -> Iterable[list[str]]:
         with part.open(newline="", encoding=ENCODING) as file:
@@ -76,4 +74,3 @@ def join_files(path: Path, parts: Sequence[Path]) -> list[str]:
             )
 
     write_rows(path, header, aligned())
-    return header

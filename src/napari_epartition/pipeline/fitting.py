@@ -13,6 +13,7 @@ from ..images.image import Image, is_ambiguous
 from .settings import LENGTHS, Settings
 
 PIXEL = "pixel"
+SIZES = (2.0, 4000.0)  # pixels; the detector is made for 6 to 400
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,14 @@ class Fitted:
     settings: Settings
     notes: tuple[str, ...] = ()
     guessed: bool = False  # the axes were assumed, and others would give another result
+
+    def __post_init__(self) -> None:
+        size = self.settings.size
+        if size and not SIZES[0] <= self.in_pixels(size) <= SIZES[1]:
+            raise ValueError(
+                f"size {size:g} is {self.in_pixels(size):g} pixels, but must be {SIZES[0]:g} to "
+                f"{SIZES[1]:g}. It is in the unit of the spacing"
+            )
 
     def in_pixels(self, length: float) -> float:
         """Rounded, so that the same length in another unit gives the same labels."""
@@ -47,86 +56,100 @@ class Fitted:
 
 
 def fit(image: Image, settings: Settings, changes: Mapping[str, Any]) -> Fitted:
-    """``changes`` overrule both the image and the settings, and their lengths are in its unit."""
-    asked = Settings().changed(changes)
-    notes = []
+    """``changes`` overrule both the image and the settings.
 
-    def settle(name: str) -> tuple[Any, str]:
-        """The axes or the spacing, and the scope with which a rerun gets the same."""
-        stated, given, scope = (
-            getattr(image, name),
-            getattr(asked, name),
-            getattr(settings, f"{name}_for"),
-        )
-        if given is not None:
-            return given, "all" if stated not in (None, given) else "unstated"
-        stored = getattr(settings, name)
-        if name == "axes" and stored and len(stored) != len(image.data.shape) and image.name:
-            stored = None
-        if stored is None or (scope != "all" and stated is not None):
-            return stated, "arrays" if image.name else "unstated"
-        if scope == "arrays" and image.name:
-            return None, scope
-        if image.name and stated is None:
-            notes.append(
-                f"The file does not state its {name}: {stored} was taken from the settings."
-            )
-        return stored, scope
-
-    (axes, axes_for), (spacing, spacing_for) = settle("axes"), settle("spacing")
-    own_unit = units.symbol(settings.unit if spacing is settings.spacing else image.unit)
-    unit = units.symbol(asked.unit) if asked.unit else own_unit if spacing else None
-    if asked.unit and spacing and not asked.spacing and own_unit:
-        ratio = units.factor(own_unit, unit)
-        if ratio is None and unit:
-            raise ValueError(
-                f"The image's spacing is in {own_unit}, which cannot be turned into {unit}"
-            )
-        spacing = tuple(
-            step * (ratio or 1 / replace(image, spacing=spacing).pixel) for step in spacing
-        )
-    result = replace(image, axes=axes, spacing=spacing, unit=unit).checked()
+    The result is in their unit; else in that of the settings, where the image's can be turned
+    into it; else in the image's. So are the lengths among the changes.
+    """
+    asked, notes = Settings().changed(changes), list(image.notes)
+    axes, axes_for = _settle("axes", image, settings, asked.axes, notes)
+    stored_unit = units.symbol(settings.unit)
+    if stored_unit and units.factor(image.unit, stored_unit) and image.spacing:
+        image = image.calibrated(unit=stored_unit)
+    spacing, spacing_for = _settle("spacing", image, settings, asked.spacing, notes)
+    if asked.spacing:
+        fitted = image.calibrated(spacing, asked.unit or stored_unit)
+    else:
+        own = spacing is image.spacing
+        fitted = replace(
+            image, spacing=spacing, unit=image.unit if own else stored_unit
+        ).calibrated(unit=asked.unit)
+    fitted = replace(fitted, axes=axes).checked()
 
     guessed = axes is None and is_ambiguous(tuple(image.data.shape))
     if guessed:
-        notes.append(f"The image does not state its axes: {result.axes} was assumed.")
-    if result.sizes["Z"] > 1 and not spacing:
+        notes.append(f"The image does not state its axes: {fitted.axes} was assumed.")
+    if fitted.sizes["Z"] > 1 and not spacing:
         notes.append("The volume has no spacing: cubic voxels were assumed.")
-    lengths = {
-        name: getattr(settings, name)
-        for name in LENGTHS
-        if getattr(settings, name) and name not in changes
-    }
-    if lengths:
-        ratio, note = length_ratio(settings, result)
-        lengths = {name: length * ratio for name, length in lengths.items()}
-        notes += note
+    values = dict(changes)
+    for name in LENGTHS:
+        if name not in changes and (length := getattr(settings, name)):
+            values[name] = length * _length_ratio(settings, fitted, notes)
+        elif asked.unit and not units.symbol(asked.unit) and getattr(asked, name):
+            values[name] = getattr(asked, name) * fitted.pixel
     stated = {
-        "axes": result.axes,
-        "spacing": result.spacing,
-        "unit": unit or (None if spacing else PIXEL),
+        "axes": fitted.axes,
+        "spacing": fitted.spacing,
+        "unit": fitted.unit or (None if spacing else PIXEL),
     }
-    scopes = {"axes_for": axes_for, "spacing_for": spacing_for}
-    return Fitted(
-        result, settings.changed(lengths | scopes | dict(changes) | stated), tuple(notes), guessed
+    values = {"axes_for": axes_for, "spacing_for": spacing_for} | values | stated
+    return Fitted(fitted, settings.changed(values), tuple(dict.fromkeys(notes)), guessed)
+
+
+def _settle(
+    name: str, image: Image, settings: Settings, given: Any, notes: list[str]
+) -> tuple[Any, str]:
+    """The axes or the spacing, and the scope with which a rerun gets the same."""
+    stated, stored, scope = (
+        getattr(image, name),
+        getattr(settings, name),
+        getattr(settings, f"{name}_for"),
     )
+    if given is not None:
+        if stated and _shown(given, len(stated)) != _shown(stated, len(given)):
+            notes.append(
+                f"The given {name} {_shown(given)} overrules the image's {_shown(stated)}."
+            )
+        return given, "all" if stated not in (None, given) else "unstated"
+    if name == "axes" and stored and len(stored) != len(image.data.shape) and image.name:
+        stored = None
+    if stored and stated and _shown(stored, len(stated)) != _shown(stated, len(stored)):
+        used, other = (stored, stated) if scope == "all" else (stated, stored)
+        whose = (
+            "from the settings, not the image's"
+            if scope == "all"
+            else "from the image, not the settings'"
+        )
+        notes.append(f"The {name} {_shown(used)} came {whose} {_shown(other)}: see {name}_for.")
+    if stored is None or (scope != "all" and stated is not None):
+        return stated, "arrays" if image.name else "unstated"
+    if scope == "arrays" and image.name:
+        return None, scope
+    if image.name and stated is None:
+        notes.append(
+            f"The file does not state its {name}: {_shown(stored)} came from the settings."
+        )
+    return stored, scope
 
 
-def length_ratio(settings: Settings, image: Image) -> tuple[float, list[str]]:
-    """What turns the settings' lengths into the image's unit, and what that assumed."""
+def _shown(value: Any, last: int = 5) -> str:
+    return value if isinstance(value, str) else " x ".join(f"{step:.4g}" for step in value[-last:])
+
+
+def _length_ratio(settings: Settings, image: Image, notes: list[str]) -> float:
+    """What turns the settings' lengths into the image's unit."""
     if settings.unit is None and settings.spacing is None:
-        return 1.0, []
+        return 1.0
     if settings.unit and units.symbol(settings.unit) is None and not settings.spacing:
-        return image.pixel, []
-    ratio = units.factor(settings.unit, image.unit) if image.spacing else None
-    if ratio is not None:
-        return ratio, []
+        return image.pixel
+    if image.spacing and (ratio := units.factor(settings.unit, image.unit)):
+        return ratio
     if settings.spacing is None:
         raise ValueError(
             f"The settings give lengths in {settings.unit}, but the size of this image's pixels "
             "is not known in that unit: give its spacing"
         )
-    note = (
+    notes.append(
         "The pixel size is not known in the settings' unit, so their lengths were kept in pixels."
     )
-    return image.pixel / math.sqrt(math.prod(settings.spacing[-2:])), [note]
+    return image.pixel / math.sqrt(math.prod(settings.spacing[-2:]))

@@ -84,4 +84,6 @@ def _seed_image(seeds: Any, image: Image) -> Any:
         raise ValueError(f"seeds must be positions inside the labels' shape {shape}")
     labels = np.zeros(shape, np.int32)
     labels[tuple(points.astype(int).T)] = np.arange(1, len(points) + 1)
+    if np.count_nonzero(labels) < len(points):
+        raise ValueError("Two of the seeds lie on the same pixel: remove one")
     return labels

@@ -21,7 +21,6 @@ from ..runtime.progress import Steps
 from .fitting import Fitted
 from .guides import Guides
 
-SIZES = (2.0, 4000.0)  # pixels; the detector is made for 6 to 400
 MARGIN = 0.5  # diameters around a tile, so that superpixels on its seams come out as in the whole
 
 
@@ -45,11 +44,6 @@ class Job:
     @classmethod
     def of(cls, fitted: Fitted, guides: Guides, frame: Frame, windows: list[Window]) -> Steps[Job]:
         content, size = fitted.settings.content, fitted.in_pixels(fitted.settings.size or 0)
-        if not SIZES[0] <= size <= SIZES[1]:
-            raise ValueError(
-                f"size {fitted.settings.size:g} is {size:g} pixels, but must be {SIZES[0]:g} to "
-                f"{SIZES[1]:g}. It is in the unit of the spacing"
-            )
         if content == "boundaries":
             return cls(fitted, guides, Supplied.of(frame, windows, size), size)
         if content == "color":

@@ -104,9 +104,10 @@ class Result:
     def __repr__(self) -> str:
         return f"<Result: {self.summary()}>"
 
-    def summary(self) -> str:
+    def summary(self, count: int | None = None) -> str:
         """Such as "tissue, about 14 µm; 412 regions"."""
-        settings, count = self.settings, sum(report.count for report in self.reports)
+        settings = self.settings
+        count = sum(report.count for report in self.reports) if count is None else count
         unit = self.fitted.image.unit or ("units" if settings.spacing else "pixels")
         size = np.format_float_positional(settings.size or 0, 2, fractional=False, trim="-")
         frames = f" in {len(self.reports)} frames" * (len(self.reports) > 1)
@@ -209,7 +210,9 @@ class Result:
         """Write a file that ``corrections=`` and ``--corrections`` replay on this image."""
         from ..corrections.store import save_corrections
 
-        save_corrections(Path(path), self.corrections, self.fitted.image, overwrite=overwrite)
+        save_corrections(
+            Path(path), self.corrections, self.measured or self.fitted.image, overwrite=overwrite
+        )
 
     def doubts(self, n: int) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
         """The ``n`` least certain decisions, each as a pixel position on either side.
@@ -255,10 +258,11 @@ class Result:
         job = solution.job
         labels = standard(self.labels, self.fitted.image.label_axes)[time, 0]
         seeds = job.guides.seeds.read(time, boxes.whole(labels.shape)) if job.guides.seeds else None
+        last_id = self.last_ids.get(time, 0)
         earlier = {i: c for i, c in enumerate(self.corrections) if c.time == time}
-        return Editor(
-            labels, boundary, job.frame, job.size, seeds, earlier, self.last_ids.get(time, 0)
-        )
+        if seeds is not None and self.settings.one_per_seed:  # a dropped seed's id stays its own
+            last_id = max(last_id, int(seeds.max()))
+        return Editor(labels, boundary, job.frame, job.size, seeds, earlier, last_id)
 
     def _applied(self, corrections: Sequence[Correction]) -> Steps[Result]:
         """With further corrections. This result's labels are changed, so they must be a copy."""
@@ -273,13 +277,24 @@ class Result:
             dropped = {
                 i: why for i, why in dropped.items() if i not in editor.corrections
             } | editor.dropped(dropped)
+        reports = tuple(
+            replace(report, count=_count_ids(editors[time].labels)) if time in editors else report
+            for time, report in enumerate(self.reports)
+        )
         last_ids = {**self.last_ids} | {time: editor.last_id for time, editor in editors.items()}
         return replace(
             self,
             corrections=(*self.corrections, *corrections),
             dropped=dict(sorted(dropped.items())),
             last_ids=last_ids,
+            reports=reports,
         )
+
+
+def _count_ids(labels: Array) -> int:
+    """Every region begins somewhere along a row, so only those pixels need be looked at."""
+    firsts = labels[..., 1:][labels[..., 1:] != labels[..., :-1]]
+    return int(np.count_nonzero(np.union1d(firsts, labels[..., 0])))
 
 
 def assemble(

@@ -48,18 +48,21 @@ def run(
         fitted = choosing.decide(fitted, votes)
 
     def prepare(time: int) -> Steps[tuple[Job, list[Window]]]:
+        if time == 0:
+            return first, first_windows
         frame, windows = yield from sample(time)
         del samples[time]
         return (yield from Job.of(fitted, guides, frame, windows)), windows
 
-    first = yield from Job.of(fitted, guides, *(yield from sample(0)))
+    first_frame, first_windows = yield from sample(0)
+    first = yield from Job.of(fitted, guides, first_frame, first_windows)
     sides = limits.tile_sides(first)
     if sides is None and out is None:
         working = limits.BYTES_PER_PIXEL * pixels / len(frames) * limits.enlargement(first)
         _require(working + limits.BYTES_KEPT_PER_PIXEL * pixels)
         solved = []
         for time in range(len(frames)):
-            steps = _solve(first if time == 0 else (yield from prepare(time))[0])
+            steps = _solve((yield from prepare(time))[0])
             solved.append(
                 (
                     yield from within(f"Frame {time + 1} of {len(frames)}", steps)
@@ -105,5 +108,7 @@ def _check(fitted: Fitted, guides: Guides, pixels: int, out: Path | None) -> Non
         raise ValueError("one_per_seed needs seeds")
     if out is None:
         _require(8 * pixels)
+    elif out.suffix.lower() != ".zarr":
+        raise ValueError(f"out names an OME-Zarr store, so it must end in .zarr, unlike {out.name}")
     else:
         refuse_existing(out)

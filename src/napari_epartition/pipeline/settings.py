@@ -100,7 +100,10 @@ class Settings:
         "What each axis of the image is, in order: T time, C channel, Z depth, Y and X.",
     )  # fmt: skip
     spacing: tuple[float, ...] | None = option(
-        None, "spacing", "pixel size", "The size of a pixel, as y, x or as z, y, x."
+        None,
+        "spacing",
+        "pixel size",
+        "The size of a pixel: one number if it is square, else y, x; in a volume z, y, x.",
     )
     unit: str | None = option(
         None, "text", "unit", "The unit of the pixel size and of every other length, such as µm."
@@ -223,7 +226,8 @@ def parse(name: str, text: str) -> Any:
     try:
         match kind:
             case "spacing":
-                return tuple(float(word) for word in text.replace(",", " ").split())
+                steps = tuple(float(word) for word in text.replace(",", " ").split())
+                return steps * 2 if len(steps) == 1 else steps
             case "channel":
                 return tuple(
                     int(word) if word.strip().isdecimal() else word.strip()

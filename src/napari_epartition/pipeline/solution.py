@@ -55,7 +55,7 @@ class Report:
     Attributes
     ----------
     count : int
-        The number of regions, before any corrections.
+        The number of regions.
     history : tuple of Iteration
     support : float
         From 0 to 1: how much stronger the borders are than the insides. NaN with no borders.

@@ -9,7 +9,8 @@ from typing import Any
 
 from magicgui import widgets
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QComboBox, QFileDialog, QScrollArea, QSizePolicy, QWidget
+from qtpy.QtGui import QIcon
+from qtpy.QtWidgets import QComboBox, QFileDialog, QMessageBox, QScrollArea, QSizePolicy, QWidget
 from superqt import QCollapsible
 
 from ..pipeline.settings import AUTO, OPTIONS, Settings, parse
@@ -105,7 +106,10 @@ def holder(native: QWidget) -> Any:
 
 
 def folded(title: str, tooltip: str, parts: Sequence[Any]) -> Any:
-    fold: Any = QCollapsible(title)
+    fold: Any = QCollapsible(
+        f"▸ {title}", expandedIcon=QIcon(), collapsedIcon=QIcon()
+    )  # its own are black
+    fold.toggled.connect(lambda is_open: fold.setText(f"{'▾' if is_open else '▸'} {title}"))
     fold.toggleButton().setToolTip(tip(tooltip))
     fold.layout().setContentsMargins(0, 0, 0, 0)
     fold.setDuration(0)
@@ -118,6 +122,17 @@ def ask_to_save(parent: QWidget, title: str, name: str) -> Path | None:
     """The dialog asks before a file is replaced."""
     path, _ = QFileDialog.getSaveFileName(parent, title, name, f"*{Path(name).suffix}")
     return Path(path) if path else None
+
+
+def ask_to_replace(parent: QWidget, folder: Path) -> bool:
+    question = f"{folder} holds results already. Replace them? If not, only missing ones are made."
+    buttons = QMessageBox.StandardButton
+    return (
+        QMessageBox.question(
+            parent, "Replace the results?", question, buttons.Yes | buttons.No, buttons.No
+        )
+        == buttons.Yes
+    )
 
 
 def ask_to_open(parent: QWidget, title: str, pattern: str) -> Path | None:

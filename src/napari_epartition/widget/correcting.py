@@ -111,11 +111,13 @@ class CorrectPanel:
             self.toggle(None)
             if self.output:
                 self.output.layer.mouse_drag_callbacks.remove(self._dragged)
+                self.output.layer.events.mode.disconnect(self._mode_changed)
                 for key in self._keys:
                     self.output.layer.bind_key(key, None, overwrite=True)
             self.output, self._marker = output, None
             if output:
                 output.layer.mouse_drag_callbacks.append(self._dragged)
+                output.layer.events.mode.connect(self._mode_changed)
                 for key, action in self._keys.items():
                     output.layer.bind_key(
                         key, lambda _, action=action: self.desk.attempt(action), overwrite=True
@@ -126,12 +128,24 @@ class CorrectPanel:
         for name, made in self.buttons.items():
             made.native.setChecked(name == self.tool)
         if self.output:
+            self.output.layer.bind_key(
+                "Space", self._panning if self.tool else None, overwrite=True
+            )
             if self.tool:
                 self.output.layer.mode = "pan_zoom"
                 self.viewer.layers.selection.active = self.output.layer
                 self.desk.say(f"{TOOLS[self.tool][1]} Press {TOOLS[self.tool][0]} again to stop.")
             if self.output.layer.mode == "pan_zoom":
                 self.output.layer.mouse_pan = self.tool is None
+
+    def _mode_changed(self, event: Any) -> None:
+        if self.tool and event.mode != "pan_zoom":  # one of napari's own tools was picked up
+            self.toggle(None)
+
+    def _panning(self, layer: Any) -> Iterator[None]:
+        layer.mouse_pan = True
+        yield
+        layer.mouse_pan = self.tool is None
 
     def _dragged(self, layer: Any, event: Any) -> Iterator[None]:
         if not (
@@ -233,7 +247,7 @@ class CorrectPanel:
             "opacity": 1,
         }
         lines = self.viewer.add_layer(
-            Vectors(self._vectors(doubts), name=name, **look, **self.output.placement.options)
+            Vectors(self._vectors(doubts), name=name, **look, **self.output.transform)
         )
         self.viewer.layers.selection.active = self.output.layer
         return lines
@@ -260,7 +274,8 @@ class CorrectPanel:
     def _load(self) -> None:
         if self.output and (path := ask_to_open(self.widget.native, "Load corrections", "*.json")):
             result = self.output.result
-            self._replay([*result.corrections, *load_corrections(path, result.fitted.image)])
+            loaded = load_corrections(path, result.measured or result.fitted.image)
+            self._replay([*(c for c in result.corrections if c not in loaded), *loaded])
 
     def _take_back(self) -> None:
         if self.output and self.output.result.corrections:

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..pipeline.result import Result
 from ..pipeline.settings import AUTO, Settings
-from .controls import ask_for_folder, ask_to_open, ask_to_save, group, row
+from .controls import ask_for_folder, ask_to_open, ask_to_replace, ask_to_save, group, row
 from .desk import Desk
 from .form import Form
+from .output import Output
 
 if TYPE_CHECKING:
     from ..batch.folder import Outcome
@@ -24,9 +24,9 @@ class FolderPanel:
         self,
         desk: Desk,
         form: Form,
-        result: Callable[[], Result | None],
+        output: Callable[[], Output | None],
     ) -> None:
-        self.desk, self.form, self._result = desk, form, result
+        self.desk, self.form, self._output = desk, form, output
         self.widget = group(
             row(
                 desk.button(
@@ -48,9 +48,21 @@ class FolderPanel:
         """The form's, with what it leaves open as the last run on this image chose it."""
         if self.form.image.value is None:
             return Settings().changed(self.form.changes())
-        fitted, result = self.form.request().described(), self._result()
+        if self.form.others:
+            raise ValueError(
+                "Settings cannot hold other layers: first set the "
+                f"{' and '.join(self.form.others)} to none"
+            )
+        fitted, output = self.form.request().for_files(), self._output()
         settings = fitted.settings
-        if result is None or settings.content not in (AUTO, result.settings.content):
+        if (
+            output is None
+            or output.origin.has_map
+            or output.origin.layer is not self.form.image.value
+        ):
+            return settings
+        result = output.result
+        if settings.content not in (AUTO, result.settings.content):
             return settings
         size = (result.settings.size or 0) * (fitted.image.pixel / result.fitted.image.pixel)
         return replace(settings, content=result.settings.content, size=settings.size or size)
@@ -63,7 +75,7 @@ class FolderPanel:
 
     def load(self) -> None:
         if path := ask_to_open(self.widget.native, "Load settings", "*.toml"):
-            self.form.show(Settings.load(path))
+            self.desk.say("\n".join(self.form.show(Settings.load(path))))
 
     def run(self) -> None:
         from ..batch.folder import Batch, run_batch
@@ -71,8 +83,9 @@ class FolderPanel:
         settings = self.settings()
         source = ask_for_folder(self.widget.native, "The folder of images")
         if source and (out := ask_for_folder(self.widget.native, "The folder for the results")):
+            overwrite = (out / "settings.toml").exists() and ask_to_replace(self.widget.native, out)
             self.desk.start(
-                run_batch(Batch(inputs=[source], out=out, settings=settings)),
+                run_batch(Batch(inputs=[source], out=out, settings=settings, overwrite=overwrite)),
                 lambda done: self._report(done, out),
             )
 

@@ -1,32 +1,24 @@
-"""The controls that say what to segment and how, and the request that they add up to."""
+"""The controls that say what to segment and how."""
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
-import numpy as np
 from magicgui import widgets
 from napari import layers
 
-from ..corrections.correction import Correction
-from ..images.boxes import shape_of
+from ..images import units
 from ..images.image import Image, is_ambiguous
-from ..pipeline.fitting import Fitted, fit
-from ..pipeline.guides import Guides
-from ..pipeline.run import run
-from ..pipeline.settings import OPTIONS, Settings
-from ..runtime.arrays import Box
-from ..runtime.progress import Steps
+from ..pipeline.fitting import fit
+from ..pipeline.settings import LENGTHS, OPTIONS, Settings
 from .controls import control, group, narrow, read_control, tip, write_control
-from .guides import guide_array
-from .output import Ready
-from .source import Placement, Source, channel_layers, crop_in_view, describe, finest, same_grid
-from .warm_up import compile_display
+from .request import EXTENTS, Request
+from .source import channel_layers, describe, rescale
 
-EXTENTS = ("whole image", "this frame", "this view")
+ABOUT_ONE_IMAGE = ("axes", "spacing", "unit", "channel")
+TYPED: WeakKeyDictionary[Any, dict[str, str]] = WeakKeyDictionary()  # by layer; outlives the widget
 ONLY_IN_FILES = ("axes_for", "spacing_for")
 GUIDES = {
     "boundary map": (
@@ -43,64 +35,6 @@ GUIDES = {
     ),
     "superpixels": ((layers.Labels,), "Pieces from another tool, to be joined into cells."),
 }
-
-
-@dataclass(frozen=True)
-class Request:
-    """All that a run needs, taken from the window at one moment."""
-
-    layer: Any
-    source: Source
-    axes: str  # of the layer
-    changes: dict[str, Any]
-    crop: Box | None
-    guides: dict[str, Any]
-    boundary: Source | None
-    placement: Placement
-
-    @property
-    def pixels(self) -> int:
-        sides = shape_of(self.crop) if self.crop else self.source.image.data.shape
-        return math.prod(side for side, axis in zip(sides, self.axes, strict=True) if axis != "C")
-
-    def described(self) -> Fitted:
-        """The settings for this image, without its pixels being touched."""
-        image, changes = self.source.image, dict(self.changes)
-        if self.source.channels:
-            changes.pop("axes", None)
-            outline = np.broadcast_to(
-                np.zeros((), image.data.dtype), (len(self.source.channels), *image.data.shape)
-            )
-            image = replace(
-                image, data=outline, axes="C" + self.axes, channel_names=self.source.names
-            )
-        return fit(image, Settings(), changes)
-
-    def fitted(self) -> tuple[Fitted, Image]:
-        """What to segment, and the image to measure."""
-        fitted = self.described()
-        measured = replace(fitted.image, data=self.source.pixels(self.crop))
-        if self.boundary is None:
-            return replace(fitted, image=measured), measured
-        crop = self.crop and tuple(
-            part for part, axis in zip(self.crop, self.axes, strict=True) if axis != "C"
-        )
-        image = replace(
-            measured, data=self.boundary.pixels(crop), axes=measured.label_axes, channel_names=None
-        )
-        if image.label_shape != measured.label_shape:
-            raise ValueError(
-                f"The boundary map has shape {image.label_shape}, but must have "
-                f"{measured.label_shape}"
-            )
-        settings = replace(fitted.settings, content="boundaries", channel=None, axes=image.axes)
-        return replace(fitted, image=image, settings=settings), measured
-
-    def steps(self, corrections: tuple[Correction, ...], out: Path | None) -> Steps[Ready]:
-        fitted, measured = self.fitted()
-        result = yield from run(fitted, Guides.of(fitted.image, **self.guides), corrections, out)
-        compile_display()
-        return Ready.of(replace(result, measured=measured))
 
 
 class Form:
@@ -129,7 +63,10 @@ class Form:
         self.image.changed.connect(self._image_changed)
         self.boxes["axes"].native.editingFinished.connect(self.refresh)
         self.boxes["unit"].native.editingFinished.connect(self.refresh)
-        self.refresh()
+        for name in ABOUT_ONE_IMAGE:
+            self.boxes[name].changed.connect(self._remember)
+        self._unit: str | None = None
+        self._image_changed()
 
     def _layer_box(
         self, label: str, kinds: tuple[type, ...], tooltip: str, *, optional: bool
@@ -173,21 +110,37 @@ class Form:
             "channel": f"{split.index(layer) if len(split) > 1 else 'all'} (of {numbers})",
             "spacing": ", ".join(f"{step:.4g}" for step in image.spacing or ()) or "not known",
             "unit": image.unit or "pixels",
-            "size": f"auto ({boxes['unit'].value or image.unit or 'pixels'})",
         }
         for name, hint in hints.items():
             boxes[name].native.setPlaceholderText(hint)
+        self._unit = units.symbol(boxes["unit"].value) or image.unit or "pixels"
+        for name in LENGTHS:
+            boxes[name].label = f"{OPTIONS[name].label} ({self._unit.replace('pixels', 'px')})"
         listed = "".join(f" {number}: {other.name}." for number, other in enumerate(split)) * (
             len(split) > 1
         )
         boxes["channel"].tooltip = tip(OPTIONS["channel"].help + listed)
 
+    def _remember(self) -> None:
+        """For all the channel layers of the image, except which channels to segment."""
+        typed, layer = {name: self.boxes[name].value for name in ABOUT_ONE_IMAGE}, self.image.value
+        for other in channel_layers(layer, self.viewer.layers) if layer else ():
+            own = {} if other is layer else {"channel": TYPED.get(other, {}).get("channel", "")}
+            TYPED[other] = typed | own
+
     def _image_changed(self) -> None:
-        """What was typed about one image's axes does not hold for one of another kind."""
-        layer, axes = self.image.value, self.boxes["axes"]
-        if layer is not None and len(axes.value.strip()) != len(finest(layer).shape):
-            axes.value = ""
+        """What was typed about one image does not hold for another, nor lengths in another unit."""
+        typed, before = TYPED.get(self.image.value, {}) if self.image.value else {}, self._unit
+        for name in ABOUT_ONE_IMAGE:
+            with self.boxes[name].changed.blocked():
+                self.boxes[name].value = typed.get(name, "")
         self.refresh()
+        for name in LENGTHS if self._unit != before else ():
+            self.boxes[name].value = ""
+
+    @property
+    def others(self) -> dict[str, Any]:
+        return {name: box.value for name, box in self.guides.items() if box.value is not None}
 
     def changes(self) -> dict[str, Any]:
         values = {name: read_control(box) for name, box in self.boxes.items()}
@@ -196,69 +149,36 @@ class Form:
         return changes
 
     def request(self) -> Request:
-        layer, changes = self.image.value, self.changes()
-        if layer is None:
+        if self.image.value is None:
             raise ValueError("Open an image first, or try File > Open Sample > Edge Partition")
-        split = channel_layers(layer, self.viewer.layers)
-        source = Source.of(layer, split, changes.get("axes"))
-        axes = (
-            replace(
-                source.image, axes=changes.get("axes", source.image.axes), spacing=None, unit=None
-            )
-            .checked()
-            .axes
-            or ""
-        )
-        source = replace(source, channels=[]) if "C" in axes else source
-        if source.channels:
-            changes.setdefault("channel", split.index(layer))
-        crop = None
-        if self.is_trial:
-            crop = crop_in_view(
-                self.viewer, layer, axes, only_frame=self.extent.value == EXTENTS[1]
-            )
-        chosen = {name: box.value for name, box in self.guides.items() if box.value is not None}
-        boundary = chosen.pop("boundary map", None)
-        if boundary and (
-            ("C" not in axes and not same_grid(boundary, layer))
-            or len(axes.replace("C", "")) != boundary.ndim
-        ):
-            raise ValueError(
-                f"The layer '{boundary.name}' must have the shape and the position of "
-                f"'{layer.name}'"
-            )
-        guides = {name: guide_array(guide, layer, axes, crop) for name, guide in chosen.items()}
-        placement = Placement.of(layer, axes, crop)
-        return Request(
-            layer,
-            source,
-            axes,
-            changes,
-            crop,
-            guides,
-            boundary and Source.of(boundary, [boundary], None),
-            placement,
+        return Request.of(
+            self.viewer, self.image.value, self.changes(), self.extent.value, self.others
         )
 
-    def show(self, settings: Settings) -> None:
-        """Fill in the controls, as the settings would apply to the chosen image."""
-        layer = self.image.value
+    def scale_layers(self) -> None:
+        request = self.request()
+        rescale(self.viewer.layers, self.image.value, request.axes, request.described().image)
+        self.refresh()
+
+    def show(self, settings: Settings) -> tuple[str, ...]:
+        """Fill in the controls, as the settings apply to the chosen image. Gives any warnings."""
+        layer, notes = self.image.value, tuple[str, ...]()
         if layer is not None:
-            image = describe(layer)
-            axes = settings.axes or ""
-            if len(channel_layers(layer, self.viewer.layers)) > 1:
-                axes = axes.replace("C", "")
-            settings = fit(
+            image, axes = describe(layer), settings.axes or ""
+            axes = axes.replace("C", "") if len(axes) > len(image.data.shape) else axes
+            fitted = fit(
                 image,
                 replace(settings, axes=axes if len(axes) == len(image.data.shape) else None),
                 {},
-            ).settings
-            own: dict[str, Any] = {
-                name: None
+            )
+            settings, notes = fitted.settings, fitted.notes
+            own = [
+                name
                 for name in ("axes", "spacing", "unit")
                 if getattr(image, name) == getattr(settings, name)
-            }
-            settings = settings.changed(own | ({} if settings.spacing else {"unit": None}))
+            ]
+            settings = settings.changed(dict.fromkeys(own + ["unit"] * (not settings.spacing)))
         for name, box in self.boxes.items():
             write_control(box, getattr(settings, name))
         self.refresh()
+        return notes

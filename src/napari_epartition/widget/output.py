@@ -12,7 +12,17 @@ from psygnal import Signal
 
 from ..corrections.correction import Correction
 from ..pipeline.result import Result
+from ..runtime.arrays import Box
 from .source import Placement
+
+
+class Origin(NamedTuple):
+    """What a run was started on."""
+
+    layer: Any
+    crop: Box | None  # of a trial
+    typed: dict[str, Any]
+    has_map: bool
 
 
 class Ready(NamedTuple):
@@ -20,10 +30,11 @@ class Ready(NamedTuple):
 
     result: Result
     checksum: int
+    fingerprint: str  # of the image, as it was then
 
     @classmethod
-    def of(cls, result: Result) -> Ready:
-        return cls(result, _checksum(result.labels))
+    def of(cls, result: Result, fingerprint: str) -> Ready:
+        return cls(result, _checksum(result.labels), fingerprint)
 
 
 @dataclass(frozen=True)
@@ -42,20 +53,34 @@ class Output:
 
     changed = Signal()
 
-    def __init__(self, ready: Ready, placement: Placement, name: str) -> None:
-        self.placement = placement
-        self._done, self._undone = [_State(*ready)], list[_State]()
+    def __init__(self, ready: Ready, origin: Origin, placement: Placement) -> None:
+        self.origin, self.placement, self.fingerprint = origin, placement, ready.fingerprint
+        self._done, self._undone = [_State(ready.result, ready.checksum)], list[_State]()
+        name = f"{origin.layer.name} {'trial' if origin.crop else 'labels'}"
         self.layer = Labels(
             self._data(ready.result),
             name=name,
+            opacity=0.5,
             multiscale=len(ready.result.levels) > 1,
             **placement.options,
+        )
+        self.layer._epartition_output = (
+            self  # so that it lives as long as the layer, not the widget
         )
         self.own_columns: set[str] = set()
         self._history = self._history_marks()
         self._describe()
         self.layer.events.paint.connect(self._follow_history)
         self.layer.events.set_data.connect(self._follow_history)
+
+    @staticmethod
+    def of(layer: Any) -> Output | None:
+        return getattr(layer, "_epartition_output", None)
+
+    @property
+    def transform(self) -> dict[str, Any]:
+        """What puts another layer where this one is now."""
+        return Placement.of(self.layer, "?" * self.layer.ndim, None).options
 
     @property
     def result(self) -> Result:
@@ -75,10 +100,10 @@ class Output:
         added = set(self.layer.features) - self.own_columns
         return bool(added) or self._done[-1].checksum != _checksum(self.result.labels)
 
-    def show(self, ready: Ready, placement: Placement) -> None:
+    def show(self, ready: Ready, origin: Origin, placement: Placement) -> None:
         """Replace the labels. They must have as many axes and levels as before."""
-        self.placement = placement
-        self._done, self._undone = [_State(*ready)], []
+        self.origin, self.placement, self.fingerprint = origin, placement, ready.fingerprint
+        self._done, self._undone = [_State(ready.result, ready.checksum)], []
         self.layer._reset_history()
         self._history = self._history_marks()
         self.layer.data = self._data(ready.result)

@@ -67,8 +67,7 @@ class EnergyPlot(_Plot):
         )
         _, connect, cut, regions = history[-1]
         self.caption.setText(
-            f"{regions:,} regions, with background and specks\nmeans: connect "
-            f"{connect:.2f}, cut {cut:.2f}"
+            f"{regions:,} regions before tidying\nmeans: connect {connect:.2f}, cut {cut:.2f}"
         )
 
 

@@ -4,17 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..images import ome_zarr, units
-from ..images.image import Image, guess_axes
+from ..images.image import RGB, Image, guess_axes
 from ..images.read import is_image, read_all
 
 LayerData = tuple[Any, dict[str, Any], str]
 COLOURS = ("magenta", "green", "cyan", "yellow")
-CHANNEL = "epartition_channel"  # in the metadata of a channel's layer: its number and name
+CHANNEL = "epartition_channel"  # in the metadata of a channel's layer
+
+
+class Channel(NamedTuple):
+    image: str
+    number: int
+    name: str
+    axis: int
+    total: int
 
 
 def get_reader(path: str | list[str]) -> Callable[[str], list[LayerData]] | None:
@@ -28,9 +36,7 @@ def _read(path: str) -> list[LayerData]:
     for key, image in series.items():
         name = stem if len(series) == 1 else f"{stem} {key}"
         levels = ome_zarr.levels(file, key) if file.is_dir() and image.axes else [image.data]
-        layers += _layers(
-            image, name, [_sliceable(level) for level in levels], stem.endswith("_labels")
-        )
+        layers += _layers(image, name, [_sliceable(level) for level in levels])
     return layers
 
 
@@ -47,9 +53,9 @@ def _sliceable(data: Any) -> Any:
     )
 
 
-def _layers(image: Image, name: str, levels: list[Any], is_labels: bool) -> list[LayerData]:
+def _layers(image: Image, name: str, levels: list[Any]) -> list[LayerData]:
     axes = image.axes or guess_axes(image.data.shape)
-    is_rgb = image.channel_names == ("red", "green", "blue") and axes.endswith("C")
+    is_rgb = image.channel_names == RGB and axes.endswith("C")
     shown = axes.replace("C", "") if image.axes else axes
     voxel, unit = dict(zip("ZYX", image.voxel, strict=True)), units.find(image.unit)
     options: dict[str, Any] = {"name": name, "scale": [voxel.get(axis, 1) for axis in shown]}
@@ -61,7 +67,7 @@ def _layers(image: Image, name: str, levels: list[Any], is_labels: bool) -> list
     def data(parts: list[Any]) -> Any:
         return parts if len(parts) > 1 else parts[0]
 
-    if is_labels and np.dtype(image.data.dtype).kind in "iu":
+    if image.is_labels and np.dtype(image.data.dtype).kind in "iu":
         return [(data(levels), options, "labels")]
     if is_rgb or shown == axes:
         return [(data(levels), options | {"rgb": is_rgb}, "image")]
@@ -74,7 +80,11 @@ def _layers(image: Image, name: str, levels: list[Any], is_labels: bool) -> list
             "colormap": COLOURS[channel % 4],
             "blending": "additive",
         }
-        metadata = {CHANNEL: (name, channel, own[0] if own else f"c{channel}")}
+        metadata = {
+            CHANNEL: Channel(
+                name, channel, own[0] if own else f"c{channel}", axes.index("C"), total
+            )
+        }
         layers.append(
             (
                 data(parts),
@@ -86,11 +96,11 @@ def _layers(image: Image, name: str, levels: list[Any], is_labels: bool) -> list
 
 
 def _sample(kind: str, name: str, shape: tuple[int, ...], every: int = 1) -> list[LayerData]:
-    from ..images import samples
+    from .. import samples
 
     data = getattr(samples, kind)(shape)[0][::every]
     image = Image(data, "ZYX"[-len(shape) :], (0.4 * every, 0.4, 0.4)[-len(shape) :], "µm")
-    return _layers(image, name, [data], False)
+    return _layers(image, name, [data])
 
 
 def nuclei_sample() -> list[LayerData]:

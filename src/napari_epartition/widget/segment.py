@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,9 +21,10 @@ from .correcting import CorrectPanel
 from .desk import Desk
 from .folder import FolderPanel
 from .form import Form
-from .output import Output, Ready
+from .output import Origin, Output, Ready
 from .plots import EnergyPlot, WeightPlot
 from .runner import Runner
+from .source import Placement
 from .tables import TablePanel
 from .warm_up import warm_up
 
@@ -46,29 +48,30 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(labels=False)
         self.viewer = viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
-        self.outputs: dict[
-            tuple[Any, bool], Output
-        ] = {}  # by image layer, and whether it is a trial
+        self.output: Output | None = None  # the result that the tabs show
         self.desk, self.form, self.warmer = Desk(viewer), Form(viewer), Runner(self.native)
         self.runner = self.desk.runner
         self.correcting = CorrectPanel(self.desk, self._solve_again)
-        self.tables = TablePanel(self.desk)
-        self.folder = FolderPanel(self.desk, self.form, self._shown_result)
+        self.tables = TablePanel(self.desk, self._summarise)
+        self.folder = FolderPanel(self.desk, self.form, lambda: self.output)
         self.energy, self.weights = EnergyPlot(), WeightPlot()
         self._lay_out()
 
         self.runner.progressed.connect(self._progressed)
         self.runner.busy_changed.connect(self._busy_changed)
         self.form.boxes["granularity"].changed.connect(self._slid)
-        self.form.image.changed.connect(self._show_current)
-        self.form.extent.changed.connect(self._show_current)
-        viewer.layers.events.inserted.connect(self._layers_changed)
+        self.form.image.changed.connect(self._image_changed)
+        for box in self.form.boxes.values():
+            box.changed.connect(self._compare)
+        viewer.layers.selection.events.active.connect(self._selected)
+        viewer.layers.events.inserted.connect(self._inserted)
         viewer.layers.events.removed.connect(self._layers_changed)
         viewer.layers.events.renamed.connect(self._layers_changed)
         viewer.events.theme.connect(self._themed)
         self._watcher = _Watcher(self.native, self._closed)
         self._themed()
-        self._show_current()
+        self._image_changed()
+        self._selected()
         self.warmer.start(warm_up(), lambda _: None)
 
     def _lay_out(self) -> None:
@@ -79,7 +82,14 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self.cancel_button = desk.button(
             "Cancel", "Stop the work. Nothing is changed.", self.runner.cancel
         )
-        self.bar, self.summary = QProgressBar(), note()
+        self.bar, self.summary, self.stale = QProgressBar(), note(), note()
+        self.stale.value = "The settings differ from those of this result: press Run."
+        scale = desk.button(
+            "Scale the layers",
+            "Give the pixel size to the image's layer and to those on it, for napari and "
+            "other plugins.",
+            self.form.scale_layers,
+        )
         self.tabs = QTabWidget()
         panels = {
             "Energy": self.energy,
@@ -109,11 +119,14 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             row(self.run_button, self.cancel_button),
             self._bar,
             self.summary,
+            self.stale,
             desk.message,
             self._slider,
             self._tabs,
             folded(
-                "Options", "Pixel size, filters, and how the work is done.", [self.form.options]
+                "Options",
+                "Pixel size, filters, and how the work is done.",
+                [self.form.options, scale],
             ),
             folded(
                 "Other layers",
@@ -132,87 +145,114 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self.margins = (0, 0, 4, 0)
         self._busy_changed(False)
 
-    @property
-    def output(self) -> Output | None:
-        """Of the image that is chosen."""
-        return self.outputs.get((self.form.image.value, self.form.is_trial))
-
-    def _shown_result(self) -> Result | None:
-        return self.output.result if self.output else None
+    def _latest(self, layer: Any, *, trial: bool) -> Output | None:
+        """Of an image's results or trials: the one that is shown, or else the top one."""
+        outputs = (self.output, *map(Output.of, reversed(self.viewer.layers)))
+        fitting = (
+            o for o in outputs if o and o.origin.layer is layer and bool(o.origin.crop) == trial
+        )
+        return next((o for o in fitting if o.layer in list(self.viewer.layers)), None)
 
     def run(self) -> None:
         request, out = self.form.request(), None
+        layer, crop, *_ = request.origin
         if request.pixels > limits.TILED_ABOVE:
             title = "This image is large: choose where its labels are stored"
-            if (
-                out := ask_to_save(self.native, title, f"{request.layer.name}_labels.ome.zarr")
-            ) is None:
+            if (out := ask_to_save(self.native, title, f"{layer.name}_labels.ome.zarr")) is None:
                 return
-        earlier = None if self.form.is_trial else self._shown_result()
-        same = earlier and earlier.fitted.image.label_axes == request.axes.replace("C", "")
-        steps = request.steps(earlier.corrections if earlier and same else (), out)
-        self.desk.start(
-            steps,
-            partial(self._place, request.layer, self.form.is_trial, request.placement),
-            request.layer,
-        )
+        earlier = self._latest(layer, trial=bool(crop))
+        kept = (earlier.result.corrections, earlier.fingerprint) if earlier else ((), "")
+        place = partial(self._place, earlier, request.origin, request.placement)
+        self.desk.start(request.steps(*kept, out), place, layer)
         self._tabs.visible = True
 
     def _slid(self) -> None:
-        result = self._shown_result()
-        if result and result.solved:
-            self.desk.attempt(partial(self._solve_again, result.corrections))
+        if self.output and self.output.result.solved:
+            self.desk.attempt(partial(self._solve_again, self.output.result.corrections))
 
     def _solve_again(self, corrections: Sequence[Correction]) -> None:
         if output := self.output:
-            layer, granularity = self.form.image.value, self.form.boxes["granularity"].value
-            place = partial(self._place, layer, self.form.is_trial, output.placement)
-            self.desk.start(
-                _regrained(output.result, granularity, corrections), place, layer, replaceable=True
+            steps = _regrained(
+                output.result, self.form.boxes["granularity"].value, corrections, output.fingerprint
             )
+            place = partial(
+                self._place,
+                output,
+                output.origin,
+                replace(output.placement, options=output.transform),
+            )
+            self.desk.start(steps, place, output.origin.layer, replaceable=True)
 
-    def _place(self, layer: Any, is_trial: bool, placement: Any, ready: Ready) -> None:
-        output = self.outputs.get((layer, is_trial))
-        if output and output.fits(ready.result, placement) and not output.is_edited:
-            output.show(ready, placement)
+    def _place(
+        self, output: Output | None, origin: Origin, placement: Placement, ready: Ready
+    ) -> None:
+        if output and output.layer not in list(self.viewer.layers):
+            output = None
+        lost = output and output.result.corrections and output.fingerprint != ready.fingerprint
+        if output and output.fits(ready.result, placement) and not (lost or output.is_edited):
+            output.show(ready, origin, placement)
         else:
             if output:
                 output.layer.visible = False
+                why = " Its corrections were made on other pixels." if lost else ""
                 self.desk.say(
-                    f"The layer '{output.layer.name}' is kept as it was, and this is a new one."
+                    f"The layer '{output.layer.name}' is kept as it was, and this is a new "
+                    f"one.{why}"
                 )
-            output = self.outputs[layer, is_trial] = Output(
-                ready, placement, f"{layer.name} {'trial' if is_trial else 'labels'}"
-            )
-            output.changed.connect(self._edited)
+            output = Output(ready, origin, placement)
+            chosen = self.form.image.value
             self.viewer.add_layer(output.layer)
-        self._show_current()
+            self.form.image.value = chosen
+        if self.form.image.value is origin.layer:
+            self._show(output)
 
-    def _show_current(self) -> None:
-        output = self.output
+    def _show(self, output: Output | None) -> None:
+        if self.output:
+            self.output.changed.disconnect(self._edited)
+        slider, is_other, self.output = (
+            self.form.boxes["granularity"],
+            output is not self.output,
+            output,
+        )
         self.correcting.follow(output)
-        result = self._shown_result()
-        self._tabs.visible = bool(result) or self.runner.busy
-        self._slider.visible = self._extras.enabled = bool(result and result.solved)
-        if result:
-            self.energy.show_history(result.history)
-            self.weights.show_weights(result.reports[0])
+        self._tabs.visible = bool(output) or self.runner.busy
+        self._slider.visible = self._extras.enabled = bool(output and output.result.solved)
+        if output:
+            output.changed.connect(self._edited)
+            self.energy.show_history(output.result.history)
+            self.weights.show_weights(output.result.reports[0])
+        if is_other:
+            with slider.changed.blocked():
+                slider.value = output.result.settings.granularity if output else 0
         self._edited()
+        self._compare()
 
     def _edited(self) -> None:
-        result = self._shown_result()
         self.tables.follow(self.output)
-        self.summary.visible = result is not None
-        if result:
+        self._summarise(None)
+
+    def _summarise(self, count: int | None) -> None:
+        self.summary.visible = self.output is not None
+        if self.output:
+            result = self.output.result
             tracks = ["Ids restart in each frame, and are not tracks."] * (len(result.reports) > 1)
-            self.summary.value = "\n".join([result.summary(), *result.warnings[:6], *tracks])
+            self.summary.value = "\n".join([result.summary(count), *result.warnings[:6], *tracks])
             self.correcting.count.value = f"{len(result.corrections)} made"
+
+    def _compare(self) -> None:
+        slid = {"granularity": 0}
+        try:
+            self.stale.visible = bool(
+                self.output and self.form.changes() | slid != self.output.origin.typed | slid
+            )
+        except ValueError:  # half typed
+            self.stale.visible = bool(self.output)
 
     def _add(self, what: str) -> None:
         if output := self.output:
             add = self.viewer.add_image if what == "boundary" else self.viewer.add_labels
             data = output.placement.shown(getattr(output.result, what).copy())
-            add(data, name=f"{self.form.image.value.name} {what}", **output.placement.options)
+            add(data, name=f"{output.origin.layer.name} {what}", **output.transform)
 
     def _progressed(self, event: Progress) -> None:
         self.bar.setRange(0, max(event.total, 1))
@@ -225,20 +265,34 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self._progressed(Progress("Starting"))
         self._bar.visible = self.cancel_button.enabled = busy
 
+    def _image_changed(self) -> None:
+        layer = self.form.image.value
+        self._show(self._latest(layer, trial=False) or self._latest(layer, trial=True))
+
+    def _selected(self) -> None:
+        """The tabs follow the selected layer, if it is one of ours."""
+        output = Output.of(self.viewer.layers.selection.active)
+        if output and output is not self.output:
+            if output.origin.layer in self.form.image.choices:
+                self.form.image.value = output.origin.layer
+            self._show(output)
+
+    def _inserted(self, event: Any) -> None:
+        """An image that has just been opened is the one that the user wants next."""
+        self._layers_changed()
+        layer, chosen = event.value, self.form.image.value
+        opened = layer in self.form.image.choices and (layer.source.path or layer.source.sample)
+        if opened and layer.source != chosen.source and not self.runner.busy:
+            self.form.image.value = layer
+
     def _layers_changed(self) -> None:
         present = list(self.viewer.layers)
         if self.desk.subject is not None and self.desk.subject not in present:
             self.desk.subject = None
             self.runner.cancel()
-        shown = self.output
-        self.outputs = {
-            key: out
-            for key, out in self.outputs.items()
-            if key[0] in present and out.layer in present
-        }
         self.form.refresh()
-        if shown is not self.output:
-            self._show_current()
+        if self.output and self.output.layer not in present:
+            self._image_changed()
 
     def _themed(self) -> None:
         for plot in (self.energy, self.weights):
@@ -247,14 +301,13 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
     def _closed(self) -> None:
         for runner in (self.runner, self.warmer, self.tables.runner):
             runner.close()
-        self.outputs.clear()
-        self.tables.follow(None)
-        self.correcting.follow(None)
+        self._show(None)
         self.viewer.layers.events.disconnect(self)
+        self.viewer.layers.selection.events.disconnect(self)
         self.viewer.events.theme.disconnect(self)
 
 
 def _regrained(
-    result: Result, granularity: float, corrections: Sequence[Correction]
+    result: Result, granularity: float, corrections: Sequence[Correction], fingerprint: str
 ) -> Steps[Ready]:
-    return Ready.of((yield from result.regrained(granularity, corrections)))
+    return Ready.of((yield from result.regrained(granularity, corrections)), fingerprint)

@@ -10,10 +10,10 @@ import numpy as np
 from napari import layers
 
 from ..images import units
-from ..images.image import AXES, Image
+from ..images.image import AXES, RGB, Image
 from ..images.read import stated
 from ..runtime.arrays import Box, Lazy
-from .reader import CHANNEL
+from .reader import CHANNEL, Channel
 
 AXIS_NAMES = {"time": "T", "frame": "T", "channel": "C", "ch": "C", "plane": "Z", "depth": "Z"}
 
@@ -50,7 +50,8 @@ def channel_layers(layer: Any, others: Any) -> list[Any]:
                 and other.source == layer.source
             )
         # napari gives each channel that it splits off a colour of its own.
-        tinted = "gray" not in (layer.colormap.name, other.colormap.name)
+        tinted = len({"gray", layer.colormap.name, other.colormap.name}) == 3
+        tinted &= "additive" in (layer.blending, other.blending)
         return other is layer or (tinted and other.source == layer.source)
 
     found = [
@@ -69,6 +70,8 @@ def describe(layer: Any, axes: str | None = None) -> Image:
     )
     named = len(set(names)) == len(names) == layer.ndim and set("YX") <= set(names) <= set(AXES)
     file = stated(Path(layer.source.path)) if layer.source.path else None
+    if file and CHANNEL in layer.metadata and file.label_shape == tuple(data.shape):
+        file = replace(file, data=data, axes=file.label_axes, channel_names=None)
     file = file if file and tuple(file.data.shape) == tuple(data.shape) else Image(data)
     own = (
         names + "C" * layer.rgb
@@ -80,7 +83,7 @@ def describe(layer: Any, axes: str | None = None) -> Image:
         own,
         file.spacing,
         file.unit,
-        ("red", "green", "blue") if layer.rgb else file.channel_names,
+        RGB if layer.rgb else file.channel_names,
     )
 
     letters = Image(data, axes or own).checked().axes or ""
@@ -90,8 +93,33 @@ def describe(layer: Any, axes: str | None = None) -> Image:
         for a, s, u in zip(letters, steps, layer.units, strict=False)
     }
     spacing, unit = units.calibration(lengths, letters)
-    image = replace(image, spacing=spacing, unit=unit) if spacing else image
-    return replace(image, name=file.name if not spacing or spacing == file.spacing else None)
+    own_steps = file.spacing and spacing and np.allclose(spacing[-2:], file.spacing[-2:])
+    if spacing and not (
+        own_steps and np.isclose(spacing[0], (file.spacing or spacing)[-len(spacing) :][0])
+    ):
+        return replace(image, spacing=spacing, unit=unit)
+    return replace(image, unit=unit or image.unit, name=file.name, notes=file.notes)
+
+
+def rescale(others: Any, layer: Any, axes: str, image: Image) -> None:
+    """Give an image's pixel size to its layer, and to the layers that lie on its pixels."""
+    if image.spacing is None:
+        raise ValueError("Type the pixel size first")
+    steps, unit = dict(zip("ZYX", image.voxel, strict=True)), units.find(image.unit)
+    scale = np.array([steps.get(axis, old) for axis, old in zip(axes, layer.scale, strict=False)])
+    names = [
+        unit.name if unit and axis in steps else old
+        for axis, old in zip(axes, layer.units, strict=False)
+    ]
+    factor = scale / np.abs(layer.scale)
+    for other in [
+        o for o in others if o.ndim <= layer.ndim and np.allclose(o.scale, layer.scale[-o.ndim :])
+    ]:
+        other.scale, other.translate = (
+            other.scale * factor[-other.ndim :],
+            other.translate * factor[-other.ndim :],
+        )
+        other.units = names[-other.ndim :]
 
 
 @dataclass(frozen=True)
@@ -101,18 +129,22 @@ class Source:
     image: Image  # of the chosen layer alone
     channels: list[Lazy]  # the data of all channel layers, if there are several
     names: tuple[str, ...]
+    numbers: tuple[int, ...]  # of the layers among the file's channels, if they are some of several
+    channel_axis: int
 
     @classmethod
     def of(cls, layer: Any, split: list[Any], axes: str | None) -> Source:
-        names = tuple(
-            other.metadata[CHANNEL][2] if CHANNEL in other.metadata else other.name
-            for other in split
-        )
-        return cls(
-            describe(layer, axes),
-            [finest(other) for other in split] if len(split) > 1 else [],
-            names,
-        )
+        marks = [
+            o.metadata.get(CHANNEL) or Channel("", k, o.name, 0, len(split))
+            for k, o in enumerate(split)
+        ]
+        names, numbers = tuple(m.name for m in marks), tuple(m.number for m in marks if m.total > 1)
+        channels = [finest(other) for other in split] if len(split) > 1 else []
+        return cls(describe(layer, axes), channels, names, numbers, marks[0].axis)
+
+    def file_axes(self, axes: str) -> str:
+        """The layer's, with the channel axis where the file has it."""
+        return axes[: self.channel_axis] + "C" + axes[self.channel_axis :]
 
     def pixels(self, crop: Box | None) -> Lazy:
         """The whole image or a crop of it, with any channel layers along a new first axis."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -63,7 +64,8 @@ class TableModel(QAbstractTableModel):
 
 
 class TablePanel:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, counted: Callable[[int], None]) -> None:
+        self._counted = counted
         self.desk, self.viewer = desk, desk.viewer
         self.output: Output | None = None
         self.model, self.view = TableModel(), QTableView()
@@ -132,7 +134,10 @@ class TablePanel:
             table = table.merge(features[KEYS + added], "left", KEYS)
         self._publish(output, table)
         header = self.view.horizontalHeader()
-        self.model.show(table if len(output.result.reports) > 1 else table.drop(columns="frame"))
+        self._counted(len(table))
+        # A narrow dock shows few columns, so the positions go last.
+        shown = table[sorted(table, key=lambda name: name.startswith("centroid"))]
+        self.model.show(shown if len(output.result.reports) > 1 else shown.drop(columns="frame"))
         self.model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
         self.view.resizeColumnsToContents()
         self.colour.reset_choices()
@@ -192,6 +197,10 @@ class TablePanel:
             self.output.layer.selected_label = int(self.model.table["label"].iloc[index.row()])
 
     def _ask(self, kind: str) -> None:
+        if self.output and self.output.origin.crop:
+            raise ValueError(
+                "A trial's frames and positions are not the image's: run on the whole image to save"
+            )
         if self.output and (
             path := ask_to_save(
                 self.view, "Save", f"{self.output.layer.name.removesuffix(' labels')}_{kind}"

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from ..runtime.arrays import Array
+from .runtime.arrays import Array
 
 
 def _cells(
