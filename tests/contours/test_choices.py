@@ -99,6 +99,13 @@ def test_regions_told_apart_by_colour(content):
     assert found(truth, labels) >= 0.85 * count(labels) > 45
 
 
+def test_a_black_margin_does_not_make_membranes_a_matter_of_colour():
+    image, truth = samples.tissue((300, 300), 20)
+    image = 3000 - image // 3
+    image[:, :12] = 0
+    assert found(truth, ep.segment(image).labels) > 0.8 * count(truth)
+
+
 def test_a_clean_or_noisy_boundary_map_gives_its_cells():
     image, truth = make_walls()
     for boundary in (image > 500, image / image.max()):

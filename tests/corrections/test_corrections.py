@@ -199,7 +199,7 @@ def test_a_damaged_file_is_replayed_or_refused(tmp_path, key, value):
 
 def test_the_weakest_wall_is_doubted_first_and_only_until_it_is_decided():
     boundary = (make_walls()[0] > 500) * 1.0
-    boundary[66:94, 63:65] = 0.6
+    boundary[66:94, 63:65] = 0.65
     result = ep.segment(boundary, content="boundaries")
     (p, q), second = result.doubts(2)
     assert {(y // 32, x // 32) for y, x in (p, q)} == {(2, 1), (2, 2)}

@@ -99,6 +99,7 @@ def test_a_physical_size_needs_a_pixel_size(discs):
         (b"granularty = 0.5", "'granularty' is not a setting; did you mean 'granularity'"),
         (b"size = 14,5", "line 1"),
         (b"size = true", "size must be a number"),
+        (b"", "empty"),
         (b"format = 2", "format 2"),
         ("size = 3".encode("utf-16"), "not UTF-8"),
     ],

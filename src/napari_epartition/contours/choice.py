@@ -32,14 +32,18 @@ def look(crops: list[Array], zoom: float) -> list[Vote]:
     """What the detector makes of crops that were enlarged by ``zoom``."""
     scaling = Scaling.of(crops)
     answers = [network.survey(scaling(crop)) for crop in crops]
-    chances = np.concatenate([chance.reshape(2, -1) for chance, _ in answers], 1).astype(float)
-    octaves = np.concatenate([octave.ravel() for _, octave in answers])
+    chances, crests, (octaves,) = (
+        np.concatenate([part.reshape(rows, -1) for part in parts], 1, dtype=float)
+        for rows, parts in zip((2, 2, 1), zip(*answers, strict=True), strict=True)
+    )
     votes = []
-    for content, chance in zip(CONTENTS, chances, strict=True):
+    for content, chance, crest in zip(CONTENTS, chances, crests, strict=True):
         weight = chance**2 + 1e-12
-        size = DIAMETER * 2 ** np.average(octaves, weights=weight) / zoom
-        # How sure it is where it sees something, times a weak reward for how much it sees.
-        evidence = np.average(chance, weights=weight) ** 2 * (weight.mean() * weight.sum()) ** 0.2
+        sure, sharp, octave = np.average([chance, crest, octaves], 1, weight)
+        size = DIAMETER * 2**octave / zoom
+        # How sure it is where it sees something, and how sharp its outlines are there, times a weak
+        # reward for how much it sees. The powers made the fewest wrong choices on 479 images.
+        evidence = sure**3 * sharp**2 * weight.mean() ** 0.2 * len(weight) ** 0.35
         votes.append(Vote(content, float(size), float(evidence) * bool(scaling.order)))
     return votes
 

@@ -24,7 +24,7 @@ THINNING = 0.5  # in a volume every second plane is enough, as the other directi
 # In diameters. Sections along z show no whole object in a thinner stack, or with a longer step.
 THINNEST_STACK = 1.0
 LONGEST_STEP = {"objects": 0.42, "tissue": 0.3}
-STEP_LIKE = 1.0  # generated membranes reach 0.9, and most generated grains lie above 1.1
+STEP_LIKE = 0.485  # generated membranes reach 0.45, and most generated grains lie above 0.52
 COLOUR_SIZE = 1.4  # the colour cue is made for regions this much larger than the median one
 
 
@@ -40,20 +40,20 @@ def halo_for(shape: Sequence[int], ndim: int) -> int:
 
 
 def step_likeness(crops: list[Array]) -> Steps[float]:
-    """The image's slope on the borders in scaled crops, over its slope beside them.
+    """How steep scaled crops are on their borders: 0.5 is as steep as beside them.
 
-    A membrane is a ridge, level on its crest, and gives less than 1. A change of colour gives more.
+    A membrane is a ridge, level on its crest, and gives less. A change of colour gives more.
+    Each border pixel has one voice, so that a glaring black margin does not decide.
     """
-    sums = np.zeros((2, 2))
+    total = voices = 0.0
     for crop in crops:
         crest = (yield from network.detect(crop, "tissue"))[0] ** 4
-        steepness = slope(smooth(crop, (0, 1.5, 1.5)), np.ones(3)) ** 2
-        sums += [
-            [(weight * steepness).sum(), weight.sum()]
-            for weight in (crest, smooth(crest, (0, 2.5, 2.5)))
-        ]
-    on, beside = (sums[:, 0] + 1e-9) / (sums[:, 1] + 1e-9)
-    return float(on / beside) ** 0.5
+        steepness = slope(smooth(crop, (0, 1.5, 1.5)), np.ones(3))
+        total += float(
+            (crest * steepness / (steepness + smooth(steepness, (0, 2.5, 2.5)) + 1e-9)).sum()
+        )
+        voices += float(crest.sum())
+    return total / (voices + 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,14 +55,23 @@ def _run(planes: Array) -> list[Array]:
     return _session().run(None, {"image": batch})
 
 
-def survey(planes: Array) -> tuple[Array, Array]:
-    """For each cell of 8 x 8 pixels: the chances of each of CONTENTS at a size that the detector
-    can work at, and log2 of the typical diameter over DIAMETER.
+def survey(planes: Array) -> tuple[Array, Array, Array]:
+    """For each cell of 8 x 8 pixels, and each of CONTENTS: the chance that it is there at a size
+    that the detector can work at, and the highest probability of its boundary. Then, for each
+    cell, log2 of the typical diameter over DIAMETER.
     """
     rows, columns = (-(-side // 8) for side in planes.shape[2:])
-    logits = _run(planes)[1].swapaxes(0, 1)[..., :rows, :columns]
+    maps, logits = _run(planes)
+    crests = np.array([maps[:, first : first + 4].max(1) for first in (0, 12)])
+    crests = np.max([crests[..., k::4, :] for k in range(4)], 0)
+    crests = np.max([crests[..., k::4] for k in range(4)], 0)[..., :rows, :columns]
+    logits = logits.swapaxes(0, 1)[..., :rows, :columns]
     odds = np.exp(logits[:3] - logits[:3].max(0))
-    return odds[1:] / odds.sum(0), logits[3]
+    return odds[1:] / odds.sum(0), _sigmoid(crests), logits[3]
+
+
+def _sigmoid(logits: Array) -> Array:
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
 def detect(planes: Array, content: str) -> Steps[Array]:
@@ -74,7 +83,7 @@ def detect(planes: Array, content: str) -> Steps[Array]:
         window = boxes.grown(core, (0, HALO, HALO), shape)
         logits = _run(planes[:, *window])[0]
         cells = logits[:, :12] if content == "objects" else logits[:, 12:20]
-        cells = 0.5 + 0.5 * np.tanh(0.5 * cells)
+        cells = _sigmoid(cells)
         if content == "objects":
             deepest = ndimage.maximum_filter(
                 cells[:, 8:].max(1, keepdims=True), NEARBY, axes=(2, 3)

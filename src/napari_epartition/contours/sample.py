@@ -15,7 +15,7 @@ from ..runtime.progress import Progress, Steps
 
 WINDOW = 2048  # pixels: five of the largest objects across
 WINDOWS_READ = 36
-WINDOWS_KEPT = 3
+WINDOWS_KEPT = 3  # or as many small ones as fill the crops
 CROP = 160  # pixels at the detector's scale: seven objects across
 CROPS = 4
 PERCENTILES = (0.5, 99.8)  # in a busy crop, a single object lies above the upper one
@@ -47,6 +47,7 @@ def take_windows(frame: Frame) -> Steps[list[Window]]:
     planes = boxes.spread(depth, 9)
     # A stride with no factor in common with the rows' length spreads the picks over the field.
     order = np.argsort(np.arange(len(parts) * len(planes)) * 0.6180339887 % 1)[:WINDOWS_READ]
+    most = max(WINDOWS_KEPT, CROPS * CROP**2 // (sides[0] * sides[1]))
     kept: list[tuple[float, Window]] = []
     for done, pick in enumerate(order.tolist()):
         yield Progress("Looking at the image", done, len(order))
@@ -58,9 +59,7 @@ def take_windows(frame: Frame) -> Steps[list[Window]]:
             if len(order) > 1 and min(sides) >= 32
             else 0.0
         )
-        kept = sorted([*kept, (busy, Window(box, pixels))], key=lambda pair: -pair[0])[
-            :WINDOWS_KEPT
-        ]
+        kept = sorted([*kept, (busy, Window(box, pixels))], key=lambda pair: -pair[0])[:most]
     return [window for _, window in kept]
 
 

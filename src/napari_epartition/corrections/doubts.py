@@ -15,13 +15,18 @@ from .correction import Spot
 from .editor import Editor
 
 LOWER_LEVELS = (0.85, 0.7, 0.55, 0.4, 0.25)  # shares of the threshold at which splits are sought
-LENGTH_POWER = 0.0
+# A cut that leaves a small region is more often wrong, and so is not splitting off a large part.
+# Each doubling of a size shifts a doubt's score by this much, in units of weight.
+PER_DOUBLING = 0.1
 
 
 def find_doubts(
-    editor: Editor, superpixels: Array, level: float, speck: float, n: int
+    editor: Editor, superpixels: Array, level: float, speck: float, typical: float, n: int
 ) -> Steps[list[tuple[float, Spot, Spot]]]:
-    """The ``n`` decisions that would cost least to reverse, each with a spot on either side."""
+    """The ``n`` decisions that would cost least to reverse, each with a spot on either side.
+
+    ``speck`` and ``typical`` are sizes in pixels: of the least region, and of a usual one.
+    """
     yield Progress("Finding doubts")
     labels = editor.labels
     nodes = pieces(labels, superpixels)
@@ -41,16 +46,18 @@ def find_doubts(
     between, inside = graph.only(cut & ~seeded[graph.edges].all(1)), graph.only(~cut)
     _, region = np.unique(region, return_inverse=True)
     pair = np.sort(region[between.edges], 1) @ [count(region), 1]
-    found = [_borders(between, np.arange(len(pair)), pair, between.weights - level, lowest)]
+    region_size = np.bincount(region, sizes)[region] / typical
+    sides = region_size[between.edges]
+    prior = PER_DOUBLING * np.log2(sides.min(1) * np.sqrt(sides.sum(1)))
+    found = [_borders(between, np.arange(len(pair)), pair, between.weights - level + prior, lowest)]
     splits = []
     for share in LOWER_LEVELS:
         parts = yield from relabel(inside, fast.solve, None, share * level)
-        part_size = np.bincount(parts, sizes)[parts]
-        sizeable = (part_size >= speck) & (np.bincount(region, sizes)[region] - part_size >= speck)
-        edge, side = np.nonzero(inside.is_cut(parts)[:, None] & sizeable[inside.edges])
-        splits.append(
-            _borders(inside, edge, parts[inside.edges[edge, side]], level - inside.weights, lowest)
-        )
+        part_size = np.bincount(parts, sizes)[parts] / typical
+        smaller = np.minimum(part_size, region_size - part_size)[inside.edges]
+        edge, side = np.nonzero(inside.is_cut(parts)[:, None] & (smaller >= speck / typical))
+        margins = level - inside.weights[edge] - PER_DOUBLING * np.log2(smaller[edge, side])
+        splits.append(_borders(inside, edge, parts[inside.edges[edge, side]], margins, lowest))
     costs, ends = (np.concatenate(column) for column in zip(*splits, strict=True))
     order = np.argsort(costs, kind="stable")
     best = order[np.unique(region[ends[order, 0]], return_index=True)[1]]
@@ -76,12 +83,12 @@ def find_doubts(
 def _borders(
     graph: Graph, edge: Array, border: Array, margins: Array, lowest: Array
 ) -> tuple[Array, Array]:
-    """For the edges of each border: the cost of reversing it, and two nodes that face each other
+    """For the edges of each border: the cost of reversing it, per length; and two nodes that face each other
     across it and lie well inside their sides.
     """
     lengths = graph.lengths[edge]
     depth = 1.01 - lowest[graph.edges[edge]].max(1).clip(0, 1)
     order = np.argsort(-lengths * depth**2, kind="stable")
     _, first, which = np.unique(border[order], return_index=True, return_inverse=True)
-    cost, length = (np.bincount(which, x[order]) for x in (lengths * margins[edge], lengths))
-    return cost / length ** (1 - LENGTH_POWER), graph.edges[edge[order[first]]]
+    cost, length = (np.bincount(which, x[order]) for x in (lengths * margins, lengths))
+    return cost / length, graph.edges[edge[order[first]]]

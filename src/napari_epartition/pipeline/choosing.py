@@ -17,7 +17,7 @@ from .fitting import Fitted
 from .settings import AUTO
 
 FRAMES_ASKED = 5  # of a movie, for its one choice of content and size
-NOTHING_SEEN = 0.06  # evidence below which a field counts as empty, and says nothing of size
+NOTHING_SEEN = 0.015  # evidence below which a field counts as empty, and says nothing of size
 
 
 def is_open(fitted: Fitted) -> bool:

@@ -229,9 +229,8 @@ class Result:
             raise ValueError(f"n must be at least 0, not {n}")
         found, image = [], self.fitted.image
         for time, (nodes, _, solution) in enumerate(self._in_memory()):
-            doubts = yield from find_doubts(
-                self._editor(time), nodes, solution.level, solution.speck, n
-            )
+            sizes = solution.speck, solution.volume(solution.job.size)
+            doubts = yield from find_doubts(self._editor(time), nodes, solution.level, *sizes, n)
             found += [
                 (cost, to_position(time, p, image), to_position(time, q, image))
                 for cost, p, q in doubts

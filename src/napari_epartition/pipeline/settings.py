@@ -191,6 +191,8 @@ class Settings:
     def load(cls, path: str | os.PathLike[str]) -> Settings:
         try:
             values = tomllib.loads(Path(path).read_text("utf-8-sig"))
+            if not values:
+                raise ValueError("it is empty")
             version = values.pop("format", FORMAT)
             if version != FORMAT:
                 raise ValueError(

@@ -30,9 +30,9 @@ class Habits(NamedTuple):
 
 
 HABITS = {
-    "objects": Habits((0.15, 0.88), 0.25, 0.1, 0.5),
+    "objects": Habits((0.15, 0.86), 0.25, 0.1, 0.5),
     "tissue": Habits((0.15, 0.95), 0.3, 0.15, 0.2),
-    "boundaries": Habits((0.2, 1.0), 0.28, 0, 0),
+    "boundaries": Habits((0.32, 1.0), 0.28, 0, 0),
     "color": Habits((0.1, 0.9), 0.35, 0, 0),
 }
 TISSUE_BY_COLOUR = Habits((0.1, 0.9), 0.6, 0, 0.2)

@@ -9,7 +9,6 @@ from typing import Any
 
 from magicgui import widgets
 from qtpy.QtCore import Qt
-from qtpy.QtGui import QIcon
 from qtpy.QtWidgets import QComboBox, QFileDialog, QMessageBox, QScrollArea, QSizePolicy, QWidget
 from superqt import QCollapsible
 
@@ -106,9 +105,7 @@ def holder(native: QWidget) -> Any:
 
 
 def folded(title: str, tooltip: str, parts: Sequence[Any]) -> Any:
-    fold: Any = QCollapsible(
-        f"▸ {title}", expandedIcon=QIcon(), collapsedIcon=QIcon()
-    )  # its own are black
+    fold: Any = QCollapsible(f"▸ {title}", expandedIcon=" ", collapsedIcon=" ")  # its own are black
     fold.toggled.connect(lambda is_open: fold.setText(f"{'▾' if is_open else '▸'} {title}"))
     fold.toggleButton().setToolTip(tip(tooltip))
     fold.layout().setContentsMargins(0, 0, 0, 0)
