@@ -6,6 +6,7 @@ import csv
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import peers
@@ -14,6 +15,7 @@ from scipy import ndimage
 from skimage import segmentation, transform
 
 import napari_epartition as ep
+from napari_epartition import samples
 from napari_epartition.runtime.arrays import Array
 from napari_epartition.solver.edges import components
 
@@ -170,35 +172,32 @@ def areas(_: Path) -> None:
 
 
 def tiles(data: Path) -> None:
-    """Tiled against whole. A region is on a seam if it spans tiles."""
-    from napari_epartition import samples
-
-    images = {name: scored_cases(data, name)[:4] for name in score.sets(data)}
+    """Tiled against whole, also contracted as a large image is. A region is on a seam if it spans
+    tiles.
+    """
+    images = {name: scored_cases(data, name)[:10] for name in score.sets(data)}
     template = images["isbi2012"][0]
     for name, make in (("nuclei", samples.nuclei), ("tissue", samples.tissue)):
         for shape in ((1301, 907), (101, 173, 149)):
             images[f"generated {name}, {len(shape)}D"] = [replace(template, image=make(shape)[0])]
     header(
-        "set",
-        "match with the whole",
-        "regions on seams",
-        "of them differ",
-        "regions off seams",
-        "of them differ",
+        "set", "as is", "contracted", "on seams", "of them differ", "off seams", "of them differ"
     )
     for name, cases in images.items():
         scores, counts = [], np.zeros((2, 2), int)
         for case in cases:
             whole = segment(case).labels
             tile = 97 if whole.ndim == 2 else 47
-            tiled = segment(case, tile=tile).labels
-            scores.append(score.match_score(whole, tiled))
+            plain = segment(case, tile=tile).labels
+            with mock.patch("napari_epartition.pipeline.tiles.CONTRACTED_ABOVE", 0):
+                tiled = segment(case, tile=tile).labels
+            scores.append([score.match_score(whole, one) for one in (plain, tiled)])
             for label, box in enumerate(ndimage.find_objects(whole), 1):
                 mine = whole == label
                 twin = tiled == np.bincount(tiled[mine]).argmax()
                 on_seam = any(part.start // tile != (part.stop - 1) // tile for part in box)
                 counts[int(not on_seam)] += 1, (mine & twin).sum() <= 0.5 * (mine | twin).sum()
-        row(name, float(np.mean(scores)), *counts.ravel())
+        row(name, *np.mean(scores, 0), *counts.ravel())
 
 
 PARTS = {"table": table, "invariance": invariance, "areas": areas, "tiles": tiles}

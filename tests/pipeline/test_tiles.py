@@ -8,8 +8,14 @@ import pytest
 
 import napari_epartition as ep
 from napari_epartition import samples
-from napari_epartition.pipeline import job, limits
+from napari_epartition.pipeline import job, limits, tiles
 from scenes import agreement, count, found, is_fresh, make_discs, make_walls, photograph
+
+
+@pytest.fixture(autouse=True)
+def contracted(monkeypatch):
+    """Treat these small images as large ones."""
+    monkeypatch.setattr(tiles, "CONTRACTED_ABOVE", 0)
 
 
 @pytest.fixture(scope="module")

@@ -33,10 +33,12 @@ def zoom_for(size: float) -> float:
 
 
 def halo_for(shape: Sequence[int], ndim: int) -> int:
-    """The context around a box of the working grid. Around a large block of a volume the full
-    halo would double the work, for the sake of the few voxels that lie near its faces.
+    """The context around a tile of the working grid. In a plane, the detector's whole reach costs
+    little. Around a large block of a volume even half of it would double the work.
     """
-    return network.HALO * 3 // 8 if math.prod(shape) > 128**3 and ndim == 3 else network.HALO
+    if ndim == 2:
+        return 2 * network.HALO
+    return network.HALO * 3 // 8 if math.prod(shape) > 128**3 else network.HALO
 
 
 def step_likeness(crops: list[Array]) -> Steps[float]:

@@ -83,7 +83,7 @@ def find_doubts(
 def _borders(
     graph: Graph, edge: Array, border: Array, margins: Array, lowest: Array
 ) -> tuple[Array, Array]:
-    """For the edges of each border: the cost of reversing it, per length; and two nodes that face each other
+    """For each border: the cost of reversing it, per length; and two nodes that face each other
     across it and lie well inside their sides.
     """
     lengths = graph.lengths[edge]

@@ -6,6 +6,7 @@ Each tile leaves a file in a work folder, so that a stopped run resumes from the
 from __future__ import annotations
 
 import hashlib
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +36,9 @@ from .limits import BYTES_PER_EDGE, tile_memory
 from .solution import Report, Solution
 
 SAMPLE = {2: (0, 384, 384), 3: (48, 64, 64)}  # half the sides of the box that gives the first means
+# Edges expected in the whole graph. A smaller one is solved as it is: where borders are unclear,
+# contracting within tiles changes some decisions.
+CONTRACTED_ABOVE = 2_000_000
 CAUTION = 0.3  # tiles also keep the cuts of this much more granularity: the means may yet move
 
 
@@ -43,7 +47,9 @@ class Tiling:
     job: Job
     sides: tuple[int, ...]
     folder: Path
-    levels: tuple[float, ...]  # thresholds
+    levels: tuple[
+        float, ...
+    ]  # the thresholds at which tiles are solved; none if they are not contracted
 
     @classmethod
     def of(
@@ -55,7 +61,9 @@ class Tiling:
             weighed = yield from job.holding(context(job, box)).weigh(box)
             sample = yield from Solution.of(job, weighed.patch, weighed.values)
             wanted = job.fitted.settings.granularity
-            levels = [sample.level_at(g) for g in sorted({0, wanted, max(wanted, 0) + CAUTION})]
+            scale = math.prod(frame.shape) / math.prod(boxes.shape_of(box))
+            if scale * len(weighed.patch.graph.edges) > CONTRACTED_ABOVE:
+                levels = [sample.level_at(g) for g in sorted({0, wanted, max(wanted, 0) + CAUTION})]
         return cls(job, sides, folder, tuple(levels))
 
     @property
@@ -111,7 +119,7 @@ class Tiling:
                     return len(saved["edges"])
         nodes, _, patch, faces, _ = yield from job.weigh(core)
         graph, groups = patch.graph, np.arange(patch.graph.n_nodes, dtype=np.int32)
-        if faces:
+        if self.levels:
             cut = np.zeros(len(graph.edges), bool)
             for level in self.levels:
                 cut |= graph.is_cut(
