@@ -8,15 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..images.frames import Frame
-from ..images.resample import Resampling, scaled_shape
 from ..runtime.arrays import Array
 from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 from . import network
 from .network import CONTENTS, DIAMETER
-from .sample import Scaling, Window, busiest, zoomed
+from .sample import Scaling, Window, busiest, crops_at, zoomed
 
-OCTAVES = range(-1, 5)  # halvings of the image: typical diameters from 11 to 352 pixels
+HALVINGS = 4  # with one doubling, these views suit typical diameters from 11 to 352 pixels
 SMALLEST_VIEW = 16  # pixels
 LARGEST = {"objects": 1.0, "tissue": 0.6}  # of the image's side: anything larger is uneven light
 SECTION = 0.87  # the median diameter of a ball's sections, over its own
@@ -53,17 +52,14 @@ def poll(frame: Frame, windows: list[Window], size: float | None) -> Steps[list[
     section = SECTION if frame.ndim == 3 else 1.0
     steps = frame.steps[1:]
     if size:
-        views = {DIAMETER / size: zoomed(windows, steps * DIAMETER / size)}
+        views = {DIAMETER / size: crops_at(windows, steps * DIAMETER / size)}
     else:
-        views = {2.0: zoomed(windows, 2 * steps), 1.0: zoomed(windows, steps)}
-        for octave in OCTAVES[2:]:
-            finer = views[2.0 ** (1 - octave)]
+        views = {2.0: crops_at(windows, 2 * steps), 1.0: zoomed([w.pixels for w in windows], steps)}
+        for octave in range(HALVINGS):
+            finer = views[2.0**-octave]
             if min(finer[0].shape[2:]) < 2 * SMALLEST_VIEW:
                 break
-            halves = (scaled_shape(plane.shape[1:], np.array([1, 0.5, 0.5])) for plane in finer)
-            views[2.0**-octave] = [
-                Resampling(p.shape[1:], half)(p) for p, half in zip(finer, halves, strict=True)
-            ]
+            views[2.0**-octave / 2] = zoomed(finer, np.full(2, 0.5))
     answers = yield from in_threads(
         "Choosing content and size", lambda zoom: look(busiest(views[zoom]), zoom), views
     )

@@ -17,13 +17,14 @@ from ..runtime.threads import in_threads
 from . import network
 from .colour import Colour, slope
 from .maps import Maps
-from .sample import CROP, Scaling, Window, busiest, zoomed
+from .sample import CROP, Scaling, Window, busiest, crops_at
 
 MAX_ZOOM = 4.0
 THINNING = 0.5  # in a volume every second plane is enough, as the other directions fill in
 # In diameters. Sections along z show no whole object in a thinner stack, or with a longer step.
 THINNEST_STACK = 1.0
 LONGEST_STEP = {"objects": 0.42, "tissue": 0.3}
+FLOOR = 0.05  # ripples in the boundary map below this would only make needless superpixels
 STEP_LIKE = 0.485  # generated membranes reach 0.45, and most generated grains lie above 0.52
 COLOUR_SIZE = 1.4  # the colour cue is made for regions this much larger than the median one
 
@@ -37,8 +38,8 @@ def halo_for(shape: Sequence[int], ndim: int) -> int:
     little. Around a large block of a volume even half of it would double the work.
     """
     if ndim == 2:
-        return 2 * network.HALO
-    return network.HALO * 3 // 8 if math.prod(shape) > 128**3 else network.HALO
+        return 4 * network.HALO
+    return network.HALO * 3 // 4 if math.prod(shape) > 128**3 else 2 * network.HALO
 
 
 def step_likeness(crops: list[Array]) -> Steps[float]:
@@ -68,7 +69,7 @@ class Detected:
 
     @classmethod
     def of(cls, frame: Frame, windows: list[Window], content: str, size: float) -> Steps[Detected]:
-        crops = busiest(zoomed(windows, frame.steps[1:] * zoom_for(size)))
+        crops = crops_at(windows, frame.steps[1:] * zoom_for(size))
         scaling, colour = Scaling.of(crops), None
         if content == "tissue":
             few = [scaling(crop) for crop in busiest(crops, CROP // 2)]
@@ -100,6 +101,7 @@ class Detected:
             back = Resampling(grid, frame.shape, boxes.shifted(slab, box))
             boundary[slab], foreground = back(found[:, *boxes.relative(back.source, needed)])
             inside[slab] = foreground > level
+            np.maximum(boundary[slab], FLOOR, out=boundary[slab])
 
         level = 0.5 if self.scaling.order else np.inf  # a constant image shows nothing
         yield from in_threads("Finding contours", enlarge, boxes.slabs(shape, 8))

@@ -18,8 +18,9 @@ WEIGHTS = Path(__file__).with_name("detector.onnx")
 CONTENTS = ("objects", "tissue")
 DIAMETER = 22.0  # pixels: the middle of the sizes that it was trained on
 STRIDE = 16  # a shift by a multiple of this shifts the output and changes nothing else
-HALO = 64  # pixels of context, beyond which the output hardly changes
-BLOCK = 640  # the longest side run at once: longer ones take more memory and save no time
+HALO = 32  # pixels of context around a block, beyond which only doubtful borders change
+BLOCK = 448  # the side of a block: longer ones take more memory and save no time
+WHOLE = 704  # a plane with no longer side is one block
 # For objects, half of the boundary map is how shallow a place is beside the deepest one nearby.
 # That parts nuclei at necks with no visible seam, and leaves an evenly thin object whole.
 NECKS = 0.5
@@ -96,7 +97,7 @@ def detect(planes: Array, content: str) -> Steps[Array]:
             pixels[..., k // 2 :: 2, k % 2 :: 2] = cells[:, k:8:4].swapaxes(0, 1)
         maps[:, *core] = pixels[:, *boxes.relative(core, window)]
 
-    sides = boxes.even_sides(shape[1:], (BLOCK, BLOCK), STRIDE)
+    sides = boxes.even_sides(shape[1:], (WHOLE if max(shape[1:]) <= WHOLE else BLOCK,) * 2, STRIDE)
     blocks = boxes.grid(shape, (max(1, BATCH // (sides[0] * sides[1])), *sides))
     yield from in_threads("Finding contours", on_block, blocks)
     return maps

@@ -63,12 +63,13 @@ def take_windows(frame: Frame) -> Steps[list[Window]]:
     return [window for _, window in kept]
 
 
-def zoomed(windows: list[Window], zooms: Array) -> list[Array]:
-    """The windows at another scale. To enlarge, only their busiest parts are taken."""
-    planes = [window.pixels for window in windows]
-    if zooms.max() > 1:
-        planes = busiest(planes, int(CROP / zooms.max()))
+def zoomed(planes: list[Array], zooms: Array) -> list[Array]:
     return [Resampling(p.shape[1:], scaled_shape(p.shape[1:], np.r_[1, zooms]))(p) for p in planes]
+
+
+def crops_at(windows: list[Window], zooms: Array) -> list[Array]:
+    """The busiest crops, at another scale."""
+    return zoomed(busiest([window.pixels for window in windows], int(CROP / zooms.max())), zooms)
 
 
 def busiest(planes: list[Array], side: int = CROP) -> list[Array]:

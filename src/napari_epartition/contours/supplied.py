@@ -71,13 +71,12 @@ class Supplied:
             (depth, height, width), (16, height, width) if depth > 1 else (1, 128, width)
         )
         wide = np.concatenate((yield from in_threads("Smoothing", shrink, parts)), int(depth == 1))
+        fine_sigma = max(FINE * self.size, min(1.0, 2 * FINE * self.size))  # noise is a pixel wide
         maps = Maps(np.empty(shape, np.float32), np.empty(shape, np.float32))
 
         def combine(slab: Box) -> None:
             part = boxes.shifted(slab, box)
-            fine = Resampling(
-                frame.shape, frame.shape, part, (FINE * self.size / frame.steps).tolist()
-            )
+            fine = Resampling(frame.shape, frame.shape, part, (fine_sigma / frame.steps).tolist())
             back = Resampling(coarse, frame.shape, part)
             pixels = read(fine)
             maps.boundary[slab] = pixels[boxes.relative(part, fine.source)]

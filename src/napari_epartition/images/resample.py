@@ -50,19 +50,21 @@ def _taps(n_in: int, n_out: int, start: int, stop: int, sigma: float) -> Taps:
 def _filter(data: Array, index: Array, weight: Array, out: Array) -> None:
     """Along the middle axis of (before, axis, after)."""
     for a in range(data.shape[0]):
-        for i in range(len(index)):
-            if data.shape[2] == 1:
+        if data.shape[2] == 1:
+            line, result = data[a].ravel(), out[a].ravel()
+            for i in range(len(index)):
                 total = np.float32(0)
                 for k in range(index.shape[1]):
-                    total += weight[i, k] * data[a, index[i, k], 0]
-                out[a, i, 0] = total
-            else:
+                    total += weight[i, k] * line[index[i, k]]
+                result[i] = total
+            continue
+        for i in range(len(index)):
+            for b in range(data.shape[2]):
+                out[a, i, b] = 0
+            for k in range(index.shape[1]):
+                row, factor = index[i, k], weight[i, k]
                 for b in range(data.shape[2]):
-                    out[a, i, b] = 0
-                for k in range(index.shape[1]):
-                    row, factor = index[i, k], weight[i, k]
-                    for b in range(data.shape[2]):
-                        out[a, i, b] += factor * data[a, row, b]
+                    out[a, i, b] += factor * data[a, row, b]
 
 
 class Resampling:
