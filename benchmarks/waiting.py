@@ -54,12 +54,11 @@ def folder_of_files(_: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for number, image in enumerate(images):
             tifffile.imwrite(Path(folder, f"{number}.tif"), image)
-        one, every = (
-            timed(
-                quietly, EPARTITION, "segment", path, "--out", Path(folder, "out"), "--overwrite"
-            )[0]
-            for path in (Path(folder, "0.tif"), folder)
-        )
+
+        def command(path: Path | str) -> None:
+            quietly(EPARTITION, "segment", path, "--out", tempfile.mkdtemp(dir=folder))
+
+        one, every = (timed(command, path)[0] for path in (Path(folder, "0.tif"), folder))
     api = timed(lambda: [ep.segment(image) for image in images])[0]
     header(
         "200 files through the API, s", "command line, s", "of that, start-up", "ratio without it"

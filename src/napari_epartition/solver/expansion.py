@@ -12,7 +12,7 @@ from ..runtime.arrays import Array
 from ..runtime.progress import Steps
 from .fast import STAGE
 
-MAX_EDGES = 100_000  # QPBO-I cannot be interrupted, and beyond this one move can take many seconds
+MAX_EDGES = 150_000  # QPBO-I cannot be interrupted, and beyond this one move can take seconds
 COST_STEPS = 2**20  # costs are rounded to whole numbers: on fractions the max-flow can crawl
 _seeded = threading.Lock()
 
