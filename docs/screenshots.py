@@ -40,7 +40,9 @@ def main() -> None:
     viewer.theme, widget.tables.colour.value = "dark", "id"
     widget.output.layer.contour = 1
     widget.output.layer.opacity = 1
-    widget.correcting.next_doubt()
+    while not (doubt := widget.correcting.doubt) or not all(80 < i < 430 for i in doubt[0]):
+        widget.correcting.next_doubt()
+        settle()
     shoot("correct.png", 2)
     viewer.close()
 

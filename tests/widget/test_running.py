@@ -1,5 +1,7 @@
 import gc
 import re
+import subprocess
+import sys
 import threading
 import weakref
 
@@ -146,6 +148,20 @@ def test_the_work_is_off_the_windows_thread_and_its_stages_are_shown(
     assert threads
     assert threading.main_thread() not in threads
     assert all(any(text.startswith(stage) for text in shown) for stage in STAGES)
+
+
+def test_napari_has_nothing_left_to_compile_on_the_windows_thread():
+    code = """
+import numpy as np
+from napari.layers import Labels
+from napari.utils.colormaps._accelerated_cmap import _zero_preserving_modulo_inner_loop as loop
+from napari_epartition.widget.warm_up import compile_display
+compile_display()
+before = len(loop.signatures)
+Labels(np.ones((9, 9), np.int32)).get_color(1)
+print(before, len(loop.signatures))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code]).split() == [b"2", b"2"]
 
 
 def test_a_rerun_sees_the_current_data_and_updates_its_own_layer(viewer, widget, run, discs):

@@ -57,16 +57,19 @@ def _image(group: Any) -> Image:
     lengths = {
         letter: (float(s), a.get("unit")) for letter, s, a in zip(letters, scale, axes, strict=True)
     }
-    if lengths.get("X", (1, None))[1] and lengths.get("Z") == (1, None):
-        del lengths["Z"]  # a placeholder, and no step of one of x's units
+    spacing, unit = units.calibration(lengths, letters)
+    is_placeholder = unit and lengths.get("Z") == (1, None) and data.shape[letters.index("Z")] > 1
+    notes = (f"The store states no z step: 1 {unit} was assumed.",) if is_placeholder else ()
     names = tuple(
         str(c.get("label", i)) for i, c in enumerate(metadata.get("omero", {}).get("channels", ()))
     )
     return Image(
         data,
         letters,
-        *units.calibration(lengths, letters),
+        spacing,
+        unit,
         names or None,
+        notes=notes,
         is_labels="image-label" in metadata,
     )
 

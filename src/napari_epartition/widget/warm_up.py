@@ -21,8 +21,9 @@ def compile_display() -> None:
 
     loop = getattr(_accelerated_cmap, "_zero_preserving_modulo_inner_loop", None)
     if hasattr(loop, "compile"):
-        for layout in (types.int32[:, ::1], types.int32[:, :]):
-            loop.compile((layout, types.int64, types.int64, types.uint8[:, ::1]))  # type: ignore[union-attr]
+        for ndim in (1, 2):
+            labels, colours = (types.Array(kind, ndim, "C") for kind in (types.int32, types.uint8))
+            loop.compile((labels, types.int64, types.int64, colours))  # type: ignore[union-attr]
 
 
 def warm_up() -> Steps[None]:
