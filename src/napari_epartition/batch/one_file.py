@@ -6,6 +6,7 @@ import math
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,7 @@ class Worker:
             return [_failure(source, error)]
         if any(math.prod(image.data.shape) > most_pixels for image in series.values()):
             return None
-        rows = []
+        rows, content = [], cache(partial(stamp, source.path))  # read once, for all its series
         for key, image in series.items():
             part = source
             if len(series) > 1:
@@ -68,12 +69,14 @@ class Worker:
                 name = tagged(name, source.path) if folded(name) in self.names else name
                 part = Source(source.path, f"{source.shown} [{key}]", name)
             try:
-                rows += yield from self._segment(part, image, source.name)
+                rows += yield from self._segment(part, image, source.name, content())
             except Exception as error:  # one bad file never ends a run
                 rows.append(_failure(part, error))
         return rows
 
-    def _segment(self, source: Source, image: Image, file_name: str) -> Steps[list[Row]]:
+    def _segment(
+        self, source: Source, image: Image, file_name: str, content: str
+    ) -> Steps[list[Row]]:
         ledger, name = self.ledger, source.name
         fitted = fit_file(image, self.settings, {})
         corrections: Sequence[Correction] = ()
@@ -83,7 +86,7 @@ class Worker:
         is_large = math.prod(fitted.image.label_shape) > limits.TILED_ABOVE
         wanted = [ZARR if is_large else TIFF, REGIONS, OVERLAY] + [NEIGHBOURS] * self.neighbours
         paths = {suffix: ledger.output(name, suffix) for suffix in SUFFIXES}
-        entry = {"stamp": stamp(source.path), "settings": essence(self.settings)}
+        entry = {"stamp": content, "settings": essence(self.settings)}
         entry |= {"axes": fitted.image.axes or "", "corrections": repr(corrections)}
         record = ledger.read(ledger.record_path(name))
         present = {suffix: path for suffix, path in paths.items() if path.exists()}
@@ -93,8 +96,7 @@ class Worker:
         elif stale and present:
             raise FileExistsError(
                 f"{next(iter(present.values())).name} exists, and was not made from this "
-                "file as it "
-                "is now, with these settings and corrections. --overwrite replaces it"
+                "file as it is now, with these settings and corrections. --overwrite replaces it"
             )
         entry |= {"source": str(source.path), "name": name, "file_name": file_name}
         if not stale and "rows" in record and set(wanted) <= set(present):
@@ -105,21 +107,20 @@ class Worker:
         store = ledger.hidden / paths[ZARR].name
         remove(store)
         result = yield from run(fitted, Guides(), corrections, store if is_large else None)
-        tables = {REGIONS: (yield from result.measuring())}
-        if self.neighbours:
-            tables[NEIGHBOURS] = yield from result.pairing()
+        regions = yield from result.measuring()
+        pairs = (yield from result.pairing()) if self.neighbours else None
         notes = [] if choosing.is_open(fitted) else (yield from misfit(result.fitted))
-        rows = _rows(source, result, tables[REGIONS]["frame"].value_counts().to_dict(), notes)
+        rows = _rows(source, result, notes)
 
         for path in paths.values() if stale else ():
             remove(path)
         ledger.write(ledger.record_path(name), entry)
-        write_table(ledger.table_path(name), tables[REGIONS], image=source.shown)
+        write_table(ledger.table_path(name), regions, image=source.shown)
         if not paths[REGIONS].exists():
             with whole_file(paths[REGIONS]) as part:
                 shutil.copyfile(ledger.table_path(name), part)
-        if self.neighbours and not paths[NEIGHBOURS].exists():
-            write_table(paths[NEIGHBOURS], tables[NEIGHBOURS], image=source.shown)
+        if pairs is not None and not paths[NEIGHBOURS].exists():
+            write_table(paths[NEIGHBOURS], pairs, image=source.shown)
         if not paths[OVERLAY].exists():
             write_overlay(paths[OVERLAY], result)
         if paths[wanted[0]].exists():
@@ -149,14 +150,14 @@ def _failure(source: Source, error: Exception) -> Row:
     }
 
 
-def _rows(source: Source, result: Result, counts: dict[int, int], notes: list[str]) -> list[Row]:
+def _rows(source: Source, result: Result, notes: list[str]) -> list[Row]:
     settings = result.settings
     return [
         {
             "image": source.shown,
             "name": source.name,
             "frame": time,
-            "count": counts.get(time, 0),
+            "count": report.count,
             "content": settings.content,
             "size": float(f"{settings.size:.6g}"),
             "unit": settings.unit or "units",

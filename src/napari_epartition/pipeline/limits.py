@@ -45,6 +45,6 @@ def tile_sides(job: Job) -> tuple[int, ...] | None:
 
 def tile_memory(job: Job, read: Box, sides: tuple[int, ...]) -> float:
     image = job.frame.image
-    pixels = math.prod(max(side, 0) for side in boxes.shape_of(read))
+    pixels = math.prod(boxes.shape_of(read))
     source = pixels * image.sizes["C"] * (image.data.dtype.itemsize + 2)
     return source + 1.5 * BYTES_PER_PIXEL * math.prod(sides) * enlargement(job)

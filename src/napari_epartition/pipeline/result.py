@@ -90,9 +90,8 @@ class Result:
 
     def frame_warnings(self, time: int) -> list[str]:
         notes = list(self.fitted.notes)
-        notes += ["The borders are poorly supported: check the result by eye."] * self.reports[
-            time
-        ].is_poor
+        if self.reports[time].is_poor:
+            notes.append("The borders are poorly supported: check the result by eye.")
         for index, why in self.dropped.items():
             if (correction := self.corrections[index]).time == time:
                 at = to_position(time, correction.spots[0], self.fitted.image)

@@ -63,13 +63,9 @@ def run(
         solved = []
         for time in range(len(frames)):
             steps = _solve((yield from prepare(time))[0])
-            solved.append(
-                (
-                    yield from within(f"Frame {time + 1} of {len(frames)}", steps)
-                    if len(frames) > 1
-                    else steps
-                )
-            )
+            if len(frames) > 1:
+                steps = within(f"Frame {time + 1} of {len(frames)}", steps)
+            solved.append((yield from steps))
         return (yield from assemble(fitted, solved, corrections))
 
     from . import storing

@@ -47,9 +47,7 @@ class Tiling:
     job: Job
     sides: tuple[int, ...]
     folder: Path
-    levels: tuple[
-        float, ...
-    ]  # the thresholds at which tiles are solved; none if they are not contracted
+    levels: tuple[float, ...]  # the thresholds at which tiles are contracted, if they are
 
     @classmethod
     def of(

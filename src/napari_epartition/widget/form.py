@@ -77,10 +77,6 @@ class Form:
 
         return narrow(widgets.ComboBox(label=label, choices=choices, tooltip=tip(tooltip)))
 
-    @property
-    def is_trial(self) -> bool:
-        return self.extent.value != EXTENTS[0]
-
     def refresh(self) -> None:
         """Follow the viewer's layers, and show what an empty box will be taken as."""
         for box in (self.image, *self.guides.values()):
