@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from ..images import boxes
 from ..runtime.arrays import Array, Box
+from ..runtime.onnx import load_onnxruntime
 from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 
@@ -31,13 +32,7 @@ BATCH = 2**17  # pixels of small planes run at once
 
 @cache
 def _session() -> Any:
-    try:
-        import onnxruntime
-    except ImportError as error:
-        raise ImportError(
-            f"onnxruntime could not be loaded ({error}). On Windows that happens once PyQt5 has "
-            "been imported: install napari with PyQt6 or PySide6 instead."
-        ) from error
+    onnxruntime = load_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # the threads are ours, one to a block
     options.enable_cpu_mem_arena = False  # it would keep its peak for the life of the process
