@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import importlib
-import sys
 from pathlib import Path
 
 NAMES = ("accuracy", "berkeley", "solver", "speed", "waiting", "large", "corrections")
@@ -13,15 +12,11 @@ NAMES = ("accuracy", "berkeley", "solver", "speed", "waiting", "large", "correct
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("name", choices=NAMES)
-    parser.add_argument(
-        "data", type=Path, help="the labelled sets; score.py and peers.py lie beside it"
-    )
+    parser.add_argument("data", type=Path, help="a folder of labelled sets")
     parser.add_argument(
         "--only", nargs="+", default=(), metavar="PART", help="run only these parts"
     )
     args = parser.parse_args()
-    sys.dont_write_bytecode = True
-    sys.path.append(str(args.data.resolve().parent))
     for name, part in importlib.import_module(f"benchmarks.{args.name}").PARTS.items():
         if not args.only or name in args.only:
             print(f"\n## {name}\n", flush=True)

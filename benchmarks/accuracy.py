@@ -1,113 +1,166 @@
-"""Match scores with no settings, beside the peers, on images that were left out of training."""
+"""Match scores with no settings, on images that were left out of training."""
 
 from __future__ import annotations
 
-import csv
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
-import peers
-import score
-from scipy import ndimage
-from skimage import segmentation, transform
+from scipy import ndimage, optimize, special
+from skimage import transform
 
 import napari_epartition as ep
 from napari_epartition import samples
+from napari_epartition.graph.borders import border_graph
+from napari_epartition.pipeline import solution, support
+from napari_epartition.pipeline.job import Job
 from napari_epartition.runtime.arrays import Array
+from napari_epartition.runtime.progress import finish
 from napari_epartition.solver.edges import components
 
+from .flaws import FLAWS, agreement
+from .measures import area_ratios, match_score
 from .report import header, row
+from .sets import Case, cases, sets
 
-HELD_OUT = 4  # of a set that may be trained on, every fourth image is scored
-
-
-def scored_cases(data: Path, name: str) -> list[score.Case]:
-    cases = list(score.cases(data, name))
-    return cases[::HELD_OUT] if cases[0].about["may_train"] == "yes" else cases
-
-
-def segment(case: score.Case, **options: object) -> ep.Result:
-    spacing = tuple(map(float, case.about["spacing"].split(","))) if case.about["spacing"] else None
-    content = "boundaries" if case.about["appearance"] == "boundary-map" else None
-    return ep.segment(case.image, spacing=spacing, content=content, **options)
+MUCH_BETTER = 0.15
+BAD = 0.4
+GOOD = 0.8
+FLAWED_IMAGES = 4  # of each set, evenly spread
 
 
-def matched(case: score.Case, labels: Array) -> float:
-    return score.match_score(case.truth, labels, ignore_zero=case.ignore_zero)
+class Run(NamedTuple):
+    case: Case
+    result: ep.Result
+    score: float
+    signs: support.Signs | None
+
+    @property
+    def is_poor(self) -> bool:
+        return self.result.reports[0].is_poor
 
 
-def tuned_peer(case: score.Case, recipe: str) -> Array:
-    name, *settings = recipe.split()
-    given = peers.bright(case.image, case.truth.ndim, case.about["appearance"])
-    return getattr(peers, name)(
-        given, **{k: float(v) for k, v in (setting.split("=") for setting in settings)}
-    )
+def _run(case: Case) -> Run:
+    with mock.patch.object(solution, "support_from", wraps=support.support_from) as spy:
+        result = case.segment()
+    signs = spy.call_args.args[0] if spy.called else None
+    return Run(case, result, case.score(result.labels), signs)
 
 
-def thresholded(result: ep.Result, level: float) -> Array:
-    """Without the graph: the parts of the boundary map below a level, flooded to their borders."""
-    solution, boundary, inside = result.solved[0].solution, result.boundary, result.superpixels > 0
-    cores = ndimage.label((boundary < level) & inside)[0]
-    labels = segmentation.watershed(boundary, cores, mask=inside)
-    cores[np.bincount(labels.ravel())[labels] < solution.speck] = 0
-    return segmentation.watershed(boundary, cores, mask=inside)
+@cache
+def runs(data: Path, name: str) -> list[Run]:
+    return [_run(case) for case in cases(data, name)]
 
 
-def edges_thresholded(result: ep.Result) -> Array:
-    """The same graph and clean-up, with each edge decided alone at the partition's threshold."""
-    frame = result.solved[0]
-    graph = frame.solution.patch.graph
-    labels = components(
-        graph.n_nodes,
-        graph.edges,
-        (graph.weights < result.reports[0].threshold) & (graph.edges[:, 0] > 0),
-    )
-    solution = replace(frame.solution, partition=replace(frame.solution.partition, labels=labels))
-    return replace(result, solved=[frame._replace(solution=solution)]).with_granularity(0).labels
+def all_runs(data: Path) -> list[Run]:
+    return [run for name in sets(data) for run in runs(data, name)]
 
 
 def table(data: Path) -> None:
-    with (data / "baselines.csv").open(newline="") as file:
-        recipes = {line["set"]: line["tuned_peer"] for line in csv.DictReader(file)}
-    header(
-        "set",
-        "images",
-        "ours",
-        "tuned peer",
-        "map below 0.5",
-        "edges one by one",
-        "area ratio",
-        "flagged",
-    )
+    header("set", "images", "match score", "area ratio", "flagged")
     means = []
-    for name, about in score.sets(data).items():
-        scores, ratios, flagged = [], [], 0
-        for case in scored_cases(data, name):
-            result = segment(case)
-            found = (
-                result.labels,
-                tuned_peer(case, recipes[name]),
-                thresholded(result, 0.5),
-                edges_thresholded(result),
+    for name, about in sets(data).items():
+        found = runs(data, name)
+        means.append(float(np.mean([run.score for run in found])))
+        ratio = ""
+        if about["kind"] == "objects":
+            ratios = np.concatenate(
+                [area_ratios(run.case.truth, run.result.labels) for run in found]
             )
-            scores.append([matched(case, labels) for labels in found])
-            ratios += score.area_ratios(case.truth, result.labels).tolist()
-            flagged += result.reports[0].is_poor
-        means.append(np.mean(scores, 0))
-        row(
-            name,
-            len(scores),
-            *means[-1],
-            f"{np.median(ratios):.2f}" if about["kind"] == "objects" else "",
-            flagged,
+            ratio = f"{np.median(ratios):.2f}"
+        row(name, len(found), means[-1], ratio, sum(run.is_poor for run in found))
+    row("mean", "", float(np.mean(means)), "", "")
+
+
+def _plain_weights(result: ep.Result) -> Array:
+    """The same superpixels, with the boundary map's means as the weights."""
+    frame = result.solved[0]
+    patch = frame.solution.patch
+    job = frame.solution.job
+    if not job.uses_colour:
+        patch = replace(
+            patch, graph=finish(border_graph(frame.nodes, frame.boundary, job.frame.steps))
         )
-    row("mean", "", *np.mean(means, 0), "", "")
+        with mock.patch.object(Job, "reweighed", lambda _, patch: patch):
+            frame = frame._replace(solution=finish(solution.Solution.of(job, patch)))
+    return replace(result, solved=[frame]).with_granularity(0).labels
 
 
-def _resized(case: score.Case, factor: float) -> score.Case:
+def _edges_one_by_one(result: ep.Result) -> Array:
+    """The same graph and clean-up, with each edge decided alone at the partition's threshold."""
+    frame = result.solved[0]
+    graph = frame.solution.patch.graph
+    is_light = (graph.weights < result.reports[0].threshold) & (graph.edges[:, 0] > 0)
+    labels = components(graph.n_nodes, graph.edges, is_light)
+    decided = replace(frame.solution, partition=replace(frame.solution.partition, labels=labels))
+    return replace(result, solved=[frame._replace(solution=decided)]).with_granularity(0).labels
+
+
+def parts(data: Path) -> None:
+    """What the learnt weights and the edge partition add to the mean over the sets."""
+    header("without", "match score")
+    for name, labels_of in (("learnt weights", _plain_weights), ("partition", _edges_one_by_one)):
+        means = [
+            np.mean([run.case.score(labels_of(run.result)) for run in runs(data, one)])
+            for one in sets(data)
+        ]
+        row(name, float(np.mean(means)))
+
+
+def told(data: Path) -> None:
+    """The 2D images that gain much from being told their content and their median size."""
+    planes = [run for run in all_runs(data) if run.case.truth.ndim == 2]
+    header("image", "with no settings", "told")
+    gaining = 0
+    for run in planes:
+        if run.score > 1 - MUCH_BETTER:
+            continue
+        kind = run.case.about["kind"]
+        content = "cells" if (kind, run.result.settings.content) == ("objects", "cells") else kind
+        score = run.case.score(run.case.segment(content=content, size=run.case.true_size).labels)
+        if score > run.score + MUCH_BETTER:
+            gaining += 1
+            row(run.case.name, run.score, score)
+    print(f"\n{gaining} of {len(planes)} images: {gaining / len(planes):.1%}")
+
+
+def flag(data: Path) -> None:
+    """How well the flag marks poor results, and the constants that would fit these images."""
+    found = all_runs(data)
+    header("match score", "images", "flagged")
+    for name, chosen in (
+        (f"under {BAD}", [run for run in found if run.score < BAD]),
+        (f"over {GOOD}", [run for run in found if run.score > GOOD]),
+    ):
+        row(name, len(chosen), sum(run.is_poor for run in chosen))
+    signs = np.array([(1, *run.signs) for run in found if run.signs])
+    scores = np.array([run.score for run in found if run.signs])
+    fit = optimize.least_squares(
+        lambda weights: special.expit(signs @ weights) - scores, np.zeros(signs.shape[1])
+    )
+    intercept, *slopes = fit.x.round(1).tolist()
+    print(f"\nThe best fit has the intercept {intercept} and {support.Signs(*slopes)}")
+
+
+def flaws(data: Path) -> None:
+    """Labels of flawed images against those of the clean ones."""
+    header("set", *FLAWS)
+    for name in sets(data):
+        found = runs(data, name)
+        if found[0].case.is_map:
+            continue
+        chosen = found[:: -(-len(found) // FLAWED_IMAGES)]
+        scores = [
+            [agreement(r.case, r.result.labels, flaw) for flaw in FLAWS.values()] for r in chosen
+        ]
+        row(name, *np.mean(scores, 0))
+
+
+def _resized(case: Case, factor: float) -> Case:
     shape = [round(side * factor) for side in case.truth.shape]
     image = transform.resize(
         case.image, shape, order=1, preserve_range=True, anti_aliasing=factor < 1
@@ -117,27 +170,26 @@ def _resized(case: score.Case, factor: float) -> score.Case:
 
 def invariance(data: Path) -> None:
     """Labels are brought back to the original grid, and scored there."""
-    changes: dict[str, Callable[[score.Case], score.Case]] = {
+    changes: dict[str, Callable[[Case], Case]] = {
         "twice the size": lambda case: _resized(case, 2),
         "half the size": lambda case: _resized(case, 0.5),
         "flipped": lambda case: replace(case, image=np.flip(case.image, range(case.truth.ndim))),
         "gain and offset": lambda case: replace(case, image=case.image * 37.0 + 1000),
     }
     header("set", *changes)
-    for name in score.sets(data):
+    for name in sets(data):
         moves: dict[str, list[float]] = {change: [] for change in changes}
-        for case in scored_cases(data, name):
-            plain, sizes = matched(case, segment(case).labels), np.bincount(case.truth.ravel())[1:]
-            ndim = case.truth.ndim
-            diameter = (np.median(sizes[sizes > 0]) * 2 * ndim / np.pi) ** (1 / ndim)
+        for case in cases(data, name):
+            plain = case.score(case.segment().labels)
+            diameter = replace(case, about=case.about | {"spacing": ""}).true_size
             for change, apply in changes.items():
                 other = apply(case)
                 if 6 <= diameter * len(other.image) / len(case.image) <= 400:
                     labels = transform.resize(
-                        segment(other).labels, case.truth.shape, order=0, anti_aliasing=False
+                        other.segment().labels, case.truth.shape, order=0, anti_aliasing=False
                     )
                     moves[change].append(
-                        matched(case, np.flip(labels) if change == "flipped" else labels) - plain
+                        case.score(np.flip(labels) if change == "flipped" else labels) - plain
                     )
         row(name, *(f"{np.mean(move):+.3f}" if move else "out of range" for move in moves.values()))
 
@@ -165,8 +217,8 @@ def areas(_: Path) -> None:
         found, true = (ep.measure(one)["perimeter_pixels"].median() for one in (labels, truth))
         row(
             diameter,
-            score.match_score(truth, labels),
-            float(np.median(score.area_ratios(truth, labels))),
+            match_score(truth, labels),
+            float(np.median(area_ratios(truth, labels))),
             float(found / true),
         )
 
@@ -175,7 +227,7 @@ def tiles(data: Path) -> None:
     """Tiled against whole, also contracted as a large image is. A region is on a seam if it spans
     tiles.
     """
-    images = {name: scored_cases(data, name)[:10] for name in score.sets(data)}
+    images = {name: cases(data, name)[:10] for name in sets(data)}
     template = images["isbi2012"][0]
     for name, make in (("nuclei", samples.nuclei), ("tissue", samples.tissue)):
         for shape in ((1301, 907), (101, 173, 149)):
@@ -183,15 +235,15 @@ def tiles(data: Path) -> None:
     header(
         "set", "as is", "contracted", "on seams", "of them differ", "off seams", "of them differ"
     )
-    for name, cases in images.items():
+    for name, chosen in images.items():
         scores, counts = [], np.zeros((2, 2), int)
-        for case in cases:
-            whole = segment(case).labels
+        for case in chosen:
+            whole = case.segment().labels
             tile = 97 if whole.ndim == 2 else 47
-            plain = segment(case, tile=tile).labels
+            plain = case.segment(tile=tile).labels
             with mock.patch("napari_epartition.pipeline.tiles.CONTRACTED_ABOVE", 0):
-                tiled = segment(case, tile=tile).labels
-            scores.append([score.match_score(whole, one) for one in (plain, tiled)])
+                tiled = case.segment(tile=tile).labels
+            scores.append([match_score(whole, one) for one in (plain, tiled)])
             for label, box in enumerate(ndimage.find_objects(whole), 1):
                 mine = whole == label
                 twin = tiled == np.bincount(tiled[mine]).argmax()
@@ -200,4 +252,13 @@ def tiles(data: Path) -> None:
         row(name, *np.mean(scores, 0), *counts.ravel())
 
 
-PARTS = {"table": table, "invariance": invariance, "areas": areas, "tiles": tiles}
+PARTS = {
+    "table": table,
+    "parts": parts,
+    "told": told,
+    "flag": flag,
+    "flaws": flaws,
+    "invariance": invariance,
+    "areas": areas,
+    "tiles": tiles,
+}

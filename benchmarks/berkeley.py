@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import score
 from scipy import ndimage
 from scipy.io import loadmat
 from skimage.color import rgb2lab
@@ -18,6 +17,7 @@ from skimage.transform import rescale, resize
 import napari_epartition as ep
 from napari_epartition.runtime.arrays import Array
 
+from .measures import berkeley_scores
 from .report import header, row
 
 LEVELS = range(20, 181, 20)  # of 255
@@ -80,7 +80,7 @@ def experiment(data: Path) -> None:
     every = list(photos(data))
 
     def scores(method: Callable[[Photo], Array]) -> Array:
-        return np.mean([score.berkeley_scores(photo.truths, method(photo)) for photo in every], 0)
+        return np.mean([berkeley_scores(photo.truths, method(photo)) for photo in every], 0)
 
     curve = {
         level: scores(lambda photo, level=level: photo.regions_below(level / 255))

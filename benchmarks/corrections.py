@@ -6,14 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import score
 from scipy import ndimage, sparse
 
 import napari_epartition as ep
 from napari_epartition.runtime.arrays import Array
 
-from .accuracy import matched, scored_cases, segment
 from .report import header, row
+from .sets import Case, cases, sets
 
 EVERY = 10**9
 
@@ -22,7 +21,7 @@ def overlaps(labels: Array, truth: Array) -> Array:
     return sparse.coo_array((np.ones(labels.size), (labels.ravel(), truth.ravel()))).toarray()
 
 
-def wrong_decisions(case: score.Case, result: ep.Result) -> list[bool]:
+def wrong_decisions(case: Case, result: ep.Result) -> list[bool]:
     """For each decision in the queue: whether its sides' majority true labels disagree with it.
 
     A doubted split's sides are the parts that making it would give. Decisions with a side that is
@@ -48,9 +47,9 @@ def wrong_decisions(case: score.Case, result: ep.Result) -> list[bool]:
 def queue(data: Path) -> None:
     header("set", "decisions", "wrong", "share of those in the first tenth")
     totals = np.zeros(3, int)
-    for name, about in score.sets(data).items():
+    for name, about in sets(data).items():
         if about["ndim"] == "2":
-            queues = [wrong_decisions(case, segment(case)) for case in scored_cases(data, name)]
+            queues = [wrong_decisions(case, case.segment()) for case in cases(data, name)]
             counts = np.sum([(len(q), sum(q), sum(q[: -(-len(q) // 10)])) for q in queues], 0)
             totals += counts
             row(name, *counts[:2], f"{counts[2] / counts[1]:.0%}" if counts[1] else "")
@@ -61,7 +60,7 @@ def deepest(mask: Array) -> tuple[int, ...]:
     return np.unravel_index(ndimage.distance_transform_edt(mask).argmax(), mask.shape)
 
 
-def best_correction(case: score.Case, result: ep.Result, tried: set[tuple]) -> ep.Result:
+def best_correction(case: Case, result: ep.Result, tried: set[tuple]) -> ep.Result:
     """Merge two regions that lie in one cell, or split one that holds most of two: the largest
     first.
     """
@@ -92,13 +91,13 @@ def best_correction(case: score.Case, result: ep.Result, tried: set[tuple]) -> e
 
 def repair(data: Path) -> None:
     errors = []
-    for case in scored_cases(data, "isbi2012"):
-        results, tried = [segment(case)], set()
+    for case in cases(data, "isbi2012"):
+        results, tried = [case.segment()], set()
         for _ in range(20):
             results.append(best_correction(case, results[-1], tried))
         seeds = [deepest(case.truth == cell) for cell in np.unique(case.truth)[1:]]
-        seeded = [segment(case, seeds=seeds, one_per_seed=exactly) for exactly in (False, True)]
-        errors.append([1 - matched(case, one.labels) for one in (results[0], results[-1], *seeded)])
+        seeded = [case.segment(seeds=seeds, one_per_seed=exactly) for exactly in (False, True)]
+        errors.append([1 - case.score(one.labels) for one in (results[0], results[-1], *seeded)])
     header(
         "error on isbi2012", "after 20 corrections", "with a seed in each cell", "and one_per_seed"
     )

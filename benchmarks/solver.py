@@ -7,8 +7,6 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
-import peers
-import score
 from scipy import optimize, sparse
 
 import napari_epartition as ep
@@ -21,7 +19,9 @@ from napari_epartition.runtime.progress import finish
 from napari_epartition.solver import expansion
 from napari_epartition.solver.alternation import threshold, two_means
 
+from . import peers
 from .report import header, row, timed
+from .sets import cases
 
 
 def image_graph(image: Array, sigma: float = 0.7) -> tuple[Array, Array]:
@@ -37,7 +37,7 @@ def cut_cost(edges: Array, costs: Array, labels: Array) -> float:
 
 
 def first_image(data: Path, name: str) -> Array:
-    return next(score.cases(data, name)).image.astype(np.float32)
+    return cases(data, name)[0].image.astype(np.float32)
 
 
 def against_peer(data: Path) -> None:

@@ -7,8 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import peers
-import score
 import tifffile
 from scipy import ndimage
 from skimage import data as pictures
@@ -20,7 +18,10 @@ from napari_epartition import samples
 from napari_epartition.images.tiff import write_labels
 from napari_epartition.runtime.arrays import Array
 
+from . import peers
+from .measures import match_score
 from .report import header, row, timed
+from .sets import cases
 
 SHAPES = ((2048, 2048), (128, 256, 256))
 PROPERTIES = (
@@ -50,12 +51,9 @@ def against_peers(data: Path) -> None:
     ) -> None:
         _, options, peer, settings = works[kind]
         ours, result = timed(ep.segment, image, **options)
-        theirs, other = timed(
-            getattr(peers, peer), peers.bright(image, image.ndim, "bright"), *settings
-        )
+        theirs, other = timed(getattr(peers, peer), peers.scaled(image), *settings)
         scores = (
-            score.match_score(truth, found, ignore_zero=ignore_zero)
-            for found in (result.labels, other)
+            match_score(truth, found, ignore_zero=ignore_zero) for found in (result.labels, other)
         )
         row(name, peer, ours, theirs, f"{theirs / ours:.1f}", *scores)
 
@@ -67,7 +65,7 @@ def against_peers(data: Path) -> None:
         ("membranes", "zo1_hipsc_dlite"),
         ("boundary map", "plantseg_ovule_3d"),
     ):
-        case = max(score.cases(data, name), key=lambda case: case.image.size)
+        case = max(cases(data, name), key=lambda case: case.image.size)
         compare(
             f"{name}, {' x '.join(map(str, case.image.shape))}",
             kind,
