@@ -59,6 +59,7 @@ def install_system(packages: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=["demo", "test", "lint"])
+    parser.add_argument("--training", action="store_true", help="install torch, to test the recipe")
     args, rest = parser.parse_known_args()
     if args.task == "demo":
         if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
@@ -66,7 +67,8 @@ def main() -> None:
         install("qt")
         call(BIN / "epartition", "demo", *rest)
         return
-    install("qt,cluster", "test", "docs")
+    groups = ["test", "docs", "training"] if args.training else ["test", "docs"]
+    install("qt,cluster", *groups)
     if args.task == "lint":
         call(BIN / "ruff", "check")
         call(BIN / "ruff", "format", "--check")

@@ -1,7 +1,12 @@
+from importlib.util import find_spec
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from scenes import make_discs
+
+collect_ignore = [] if find_spec("torch") else ["recipe"]  # see tasks.py --training
 
 settings.register_profile(
     "seeded",
@@ -12,6 +17,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--data", type=Path, help="labelled sets, on which score floors are held")
 
 
 @pytest.fixture

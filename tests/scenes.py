@@ -1,7 +1,7 @@
 """Test images with known answers, and ways to compare label images."""
 
 import numpy as np
-from scipy import sparse
+from scipy import ndimage, sparse
 from skimage.measure import label
 
 
@@ -61,3 +61,24 @@ def is_connected(labels):
 def is_fresh(labels):
     """Each label is one piece, and the ids go from 1 with no gaps."""
     return is_connected(labels) and count(labels) == labels.max() and labels.min() >= 0
+
+
+def scattered_discs(shape, diameters, seed=0):
+    """Labels of discs that do not touch, at random places."""
+    rng = np.random.default_rng(seed)
+    centres = np.zeros((0, 2))
+    radii = np.array(diameters) / 2
+    for placed, radius in enumerate(radii):
+        darts = rng.uniform(radius + 2, np.array(shape) - radius - 2, (3000, 2))
+        gaps = np.linalg.norm(darts[:, None] - centres, axis=2) - radii[:placed] - radius
+        centres = np.vstack([centres, darts[(gaps > 3).all(1)][0]])
+    y, x = np.indices(shape)
+    labels = np.zeros(shape, int)
+    for number, ((row, column), radius) in enumerate(zip(centres, radii, strict=True), 1):
+        labels[np.hypot(y - row, x - column) <= radius] = number
+    return labels
+
+
+def softly(signal, sigma=0.8):
+    """As a lens gives it."""
+    return ndimage.gaussian_filter(np.asarray(signal, float), sigma)

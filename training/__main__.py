@@ -1,106 +1,93 @@
-"""Train the contour detector: ``python -m training --data FOLDER``. Run it again to resume."""
+"""Rebuild the built-in model. ``docs/detector.md`` gives the commands in order."""
 
 from __future__ import annotations
 
 import argparse
-import time
-from concurrent.futures import ThreadPoolExecutor
+import os
 from pathlib import Path
 
-import cv2
 import torch
-from torch import Tensor
-from torch.nn import functional
 
-from .batches import Example, Stream, real_sets
-from .network import Detector, export
+from napari_epartition.models.detector import Detector
+from napari_epartition.models.model import BORDERS_FILE, DETECTOR_FILE
 
-BATCH = 12
-PEAK_RATE = 4e-3
-SAVE_EVERY = 500  # steps
-WEIGHTS = Path(__file__).parents[1] / "src/napari_epartition/contours/detector.onnx"
+from .batches import Batches
+from .borders import collect, fit_borders
+from .detector import Recipe, train
+from .export import export_float, quantised
+from .network import SHAPES, load_detector
+from .real import load_sets
+
+CALIBRATION_BATCHES = 8
+CALIBRATION_CROPS = 16
 
 
-def losses(maps: Tensor, survey: Tensor, truth: Example) -> Tensor:
-    """Of the boundary, the foreground, the depth, the content and the size."""
-    wanted = functional.pixel_unshuffle(truth.maps, 2)
-    error = functional.binary_cross_entropy_with_logits(maps, wanted, reduction="none")
-    error = error.mean((2, 3)).view(len(maps), -1, 4).mean(2) * truth.taught
-    boundary, foreground, depth = error.mean(0).view(2, 3).sum(0)
-    content = functional.cross_entropy(survey[:, :3], truth.survey[:, :3])
-    size = functional.smooth_l1_loss(survey[:, 3], truth.survey[:, 3], reduction="none", beta=0.2)
-    return torch.stack(
-        [2 * boundary, foreground, depth, 0.2 * content, 0.2 * (size * truth.sized).mean()]
+def default_workers() -> int:
+    """A GPU needs every other core to feed it. On a CPU, one worker keeps up."""
+    return max(1, (os.cpu_count() or 1) - 1) if torch.cuda.is_available() else 1
+
+
+def parser() -> argparse.ArgumentParser:
+    common = argparse.ArgumentParser(add_help=False)
+    common.add_argument("checkpoint", type=Path)
+    common.add_argument(
+        "--data", type=Path, nargs="+", default=[], help="folders of sets; may_train ones are used"
     )
-
-
-def rate(step: int, steps: int) -> float:
-    """A short warm-up, a plateau, and a linear fall over the last 40%."""
-    return PEAK_RATE * min((step + 1) / 200, 1, (steps - step) / (0.4 * steps))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="labelled sets; those marked may_train are used")
-    parser.add_argument("--steps", type=int, default=84_000)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--threads", type=int, default=1, help="besides one that paints scenes")
-    parser.add_argument("--checkpoint", type=Path, default=Path("detector.pt"))
-    parser.add_argument("--out", type=Path, default=WEIGHTS)
-    args = parser.parse_args()
-
-    cv2.setNumThreads(1)
-    torch.set_num_threads(args.threads)
-    torch.set_flush_denormal(True)
-    torch.manual_seed(args.seed)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    detector = Detector().to(device, memory_format=torch.channels_last)
-    average = torch.optim.swa_utils.AveragedModel(
-        detector, multi_avg_fn=torch.optim.swa_utils.get_ema_multi_avg_fn(0.995), use_buffers=True
+    common.add_argument(
+        "--scored", type=Path, nargs="+", default=[], help="the same, less every fourth image"
     )
-    optimiser = torch.optim.AdamW(
-        detector.parameters(), weight_decay=0.02, betas=(0.9, 0.98), fused=True
-    )
-    parts = {"detector": detector, "average": average, "optimiser": optimiser}
-    first = 0
-    if args.checkpoint.exists():
-        saved = torch.load(args.checkpoint, map_location=device)
-        first = saved["step"]
-        for name, part in parts.items():
-            part.load_state_dict(saved[name])
+    common.add_argument("--seed", type=int, default=0)
 
-    stream = Stream(args.seed, first, real_sets(args.data) if args.data else [])
-    running, started = torch.zeros(5, device=device), time.monotonic()
-    painter = ThreadPoolExecutor(1)
-    coming = painter.submit(stream.batch, BATCH)
-    for step in range(first, args.steps):
-        truth = Example(*(torch.from_numpy(part).to(device) for part in coming.result()))
-        coming = painter.submit(stream.batch, BATCH)
-        with torch.autocast(device, torch.bfloat16):
-            maps, survey = detector(truth.image)
-        terms = losses(maps.float(), survey.float(), truth)
-        optimiser.zero_grad()
-        terms.sum().backward()
-        torch.nn.utils.clip_grad_norm_(detector.parameters(), 1.0, error_if_nonfinite=True)
-        optimiser.param_groups[0]["lr"] = rate(step, args.steps)
-        optimiser.step()
-        average.update_parameters(detector)
-        running += terms.detach() / SAVE_EVERY
-        if (step + 1) % SAVE_EVERY == 0 or step + 1 == args.steps:
-            unfinished = args.checkpoint.with_suffix(".part")
-            torch.save(
-                {"step": step + 1} | {name: part.state_dict() for name, part in parts.items()},
-                unfinished,
-            )
-            unfinished.replace(args.checkpoint)
-            export(average.module, args.out)
-            print(
-                step + 1,
-                f"{time.monotonic() - started:.0f} s",
-                running.cpu().numpy().round(4),
-                flush=True,
-            )
-            running.zero_()
+    main = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+    commands = main.add_subparsers(dest="command", required=True)
+    detector = commands.add_parser("detector", parents=[common], help="train the checkpoint")
+    detector.add_argument("--start", help="a checkpoint to go on from")
+    detector.add_argument("--shape", choices=SHAPES, default="L", help="without --start")
+    detector.add_argument("--steps", type=int, default=38_000)
+    detector.add_argument("--batch", type=int, default=256)
+    detector.add_argument("--rate", type=float, default=3e-3)
+    detector.add_argument("--workers", type=int, default=default_workers())
+    model = commands.add_parser(
+        "model", parents=[common], help="export the checkpoint, and learn its edge weights"
+    )
+    model.add_argument("--out", type=Path, default=Path("model"), help="a folder")
+    model.add_argument("--overwrite", action="store_true", help="replace a model that is there")
+    model.add_argument("--images", type=int, default=1200, help="to learn the edge weights from")
+    model.add_argument("--steps", type=int, default=6000, help="of learning them")
+    return main
+
+
+def write_model(args: argparse.Namespace) -> None:
+    paths = [args.out / name for name in (DETECTOR_FILE, BORDERS_FILE)]
+    if not args.overwrite and any(path.exists() for path in paths):
+        raise FileExistsError(f"{args.out} holds a model already: give --overwrite to replace it")
+    sets = load_sets(args.data, args.scored)
+    batches = Batches(args.seed, CALIBRATION_CROPS, sets)
+    images = (batches[step].image for step in range(CALIBRATION_BATCHES))
+    network = quantised(export_float(load_detector(args.checkpoint)), images)
+    examples = collect(Detector(network), sets, args.images, args.seed)
+    borders = fit_borders(examples, args.seed, args.steps)
+    args.out.mkdir(parents=True, exist_ok=True)
+    detector_path, borders_path = paths
+    detector_path.write_bytes(network)
+    borders_path.write_text(borders.to_json(), "utf-8")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    args = parser().parse_args(arguments)
+    if args.command == "model":
+        write_model(args)
+        return
+    sets = load_sets(args.data, args.scored)
+    recipe = Recipe(
+        steps=args.steps,
+        batch=args.batch,
+        rate=args.rate,
+        seed=args.seed,
+        shape=args.shape,
+        start=args.start,
+    )
+    train(recipe, sets, args.checkpoint, args.workers)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .textures import Dice, Plane, blur, step
+from .scenes.textures import Plane, Random, blur, step
 
 
 def resize(image: Plane, shape: tuple[int, ...]) -> Plane:
@@ -18,24 +18,27 @@ def resize(image: Plane, shape: tuple[int, ...]) -> Plane:
     )
 
 
-def smudged(dice: Dice, image: Plane, objects: NDArray[np.bool_]) -> Plane:
+def smudged(random: Random, image: Plane, objects: NDArray[np.bool_]) -> Plane:
     """With stains, bubbles and dust out of focus: as large as objects, but much fainter."""
     if not 0 < objects.mean() < 0.9:
         return image
     contrast = np.percentile(
         np.abs(image[objects] - np.median(image[~objects][::7], 0)), 60, axis=0
     )
-    scale = dice.log(5, 45)
-    if dice.chance(0.5):
-        smudges = 0.5 * dice.clouds(scale / 3, scale * 2)
+    scale = random.log_uniform(5, 45)
+    if random.chance(0.5):
+        smudges = 0.5 * random.clouds(scale / 3, scale * 2)
     else:
-        smudges = step(dice.field(scale, dice.log(1, 2)) - dice.even(0.5, 1.8), dice.log(0.2, 1.5))
-    strength = dice.log(0.02, 0.16) * (1 if dice.chance(0.5) else -1)
+        smudges = step(
+            random.field(scale, random.log_uniform(1, 2)) - random.uniform(0.5, 1.8),
+            random.log_uniform(0.2, 1.5),
+        )
+    strength = random.log_uniform(0.02, 0.16) * (1 if random.chance(0.5) else -1)
     smudges = (strength * smudges[: len(image), : len(image), None] * contrast).astype(np.float32)
     return image + smudges - smudges.min()
 
 
-def photograph(dice: Dice, image: Plane, size: float, noisiest: float) -> Plane:
+def photograph(random: Random, image: Plane, size: float, noisiest: float) -> Plane:
     """Blur, uneven light, coarse or oblong pixels, noise, hot pixels, saturation and JPEG
     blocks.
     """
@@ -45,34 +48,38 @@ def photograph(dice: Dice, image: Plane, size: float, noisiest: float) -> Plane:
     )
     image = image.astype(np.float32)
     coarse = [1.0, 1.0]
-    if dice.chance(0.15):  # a section along z
-        coarse[0] = dice.even(1, max(1, min(5, size / 4.5)))
-        image = blur(image, 0.5, max(0.5, min(size, 40) * dice.even(0.02, 0.1)))
-    elif dice.chance(0.3):  # small objects, enlarged for the detector
-        coarse = [dice.even(1, max(1, min(4, size / 6)))] * 2
-    image = blur(image, dice.log(0.25, 1.3)).reshape(shape)
-    if dice.chance(0.5):
+    if random.chance(0.15):  # a section along z
+        coarse[0] = random.uniform(1, max(1, min(5, size / 4.5)))
+        image = blur(image, 0.5, max(0.5, min(size, 40) * random.uniform(0.02, 0.1)))
+    elif random.chance(0.3):  # small objects, enlarged for the detector
+        coarse = [random.uniform(1, max(1, min(4, size / 6)))] * 2
+    image = blur(image, random.log_uniform(0.25, 1.3)).reshape(shape)
+    if random.chance(0.5):
         contrast = min(1, 0.1 + 2.5 * image.std((0, 1)).max() / max(image.mean(), 0.01))
-        light = resize(dice.white((3, 3)), shape) * dice.even(0, 0.4) * contrast
-        image = image * np.exp(light) + dice.maybe(0.3, 0, 0.25) * (1 + light[::-1])
+        light = resize(random.white((3, 3)), shape) * random.uniform(0, 0.4) * contrast
+        image = image * np.exp(light) + random.maybe(0.3, 0, 0.25) * (1 + light[::-1])
     image = resize(image, (round(shape[0] / coarse[0]), round(shape[1] / coarse[1])))
-    noise = dice.log(noisiest / 50, noisiest) / max(coarse) ** 0.5
-    shot = dice.maybe(0.6, 0.3, 0.97)
-    image = image + noise * np.sqrt(1 - shot + shot * np.abs(image)) * dice.white(image.shape)
-    if dice.chance(0.06):
-        image += noise * dice.even(0.2, 0.8) * dice.white((len(image), 1, 1))
-    if dice.chance(0.08):
-        image += dice.even(0.3, 3) * (dice.rng.random(image.shape) < dice.log(1e-4, 3e-3))
-    if dice.chance(0.15):
+    noise = random.log_uniform(noisiest / 50, noisiest) / max(coarse) ** 0.5
+    shot = random.maybe(0.6, 0.3, 0.97)
+    image = image + noise * np.sqrt(1 - shot + shot * np.abs(image)) * random.white(image.shape)
+    if random.chance(0.06):
+        image += noise * random.uniform(0.2, 0.8) * random.white((len(image), 1, 1))
+    if random.chance(0.08):
+        image += random.uniform(0.3, 3) * (
+            random.rng.random(image.shape) < random.log_uniform(1e-4, 3e-3)
+        )
+    if random.chance(0.15):
         middle, top = np.percentile(image[::2, ::2], [50, 99.5], axis=(0, 1))
-        image = np.minimum(image, middle + (top - middle) * dice.even(0.5, 1) + 0.05)
-    if dice.chance(0.12):
-        image = np.maximum(image, np.percentile(image[::2, ::2], dice.even(1, 30), axis=(0, 1)))
-    if dice.chance(0.1):
-        levels = dice.log(25, 200)
+        image = np.minimum(image, middle + (top - middle) * random.uniform(0.5, 1) + 0.05)
+    if random.chance(0.12):
+        image = np.maximum(
+            image, np.percentile(image[::2, ::2], random.uniform(1, 30), axis=(0, 1))
+        )
+    if random.chance(0.1):
+        levels = random.log_uniform(25, 200)
         image = np.rint(image * levels) / levels
-    if dice.chance(0.08) and shape[2] != 2:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(dice.even(35, 90))]
+    if random.chance(0.08) and shape[2] != 2:
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.uniform(35, 90))]
         packed = cv2.imencode(".jpg", np.clip(image * 170 + 20, 0, 255).astype(np.uint8), quality)[
             1
         ]
@@ -80,17 +87,17 @@ def photograph(dice: Dice, image: Plane, size: float, noisiest: float) -> Plane:
     return resize(image.astype(np.float32), shape)
 
 
-def present(dice: Dice, image: Plane) -> Plane:
+def present(random: Random, image: Plane) -> Plane:
     """Three channels in about [0, 1], as if scaled with the rest of a larger image."""
-    if image.shape[2] == 1 and dice.chance(0.04):  # beside a channel that holds only noise
-        image = np.dstack([image, dice.white(image.shape)])
+    if image.shape[2] == 1 and random.chance(0.04):  # beside a channel that holds only noise
+        image = np.dstack([image, random.white(image.shape)])
     low, high = np.percentile(image[::2, ::2], [0.5, 99.8], axis=(0, 1)).astype(np.float32)
     image = (image - low) / np.maximum(high - low, 1e-3)
-    if dice.chance(0.7):
-        gain = dice.log(0.15, 1) if dice.chance(0.25) else dice.log(0.7, 1.4)
-        image = image * gain * np.exp(0.12 * dice.white(image.shape[2:]))
-        image += dice.even(-0.1, 0.1) + dice.maybe(0.4, 0, 1) * max(0, 1 - gain)
+    if random.chance(0.7):
+        gain = random.log_uniform(0.15, 1) if random.chance(0.25) else random.log_uniform(0.7, 1.4)
+        image = image * gain * np.exp(0.12 * random.white(image.shape[2:]))
+        image += random.uniform(-0.1, 0.1) + random.maybe(0.4, 0, 1) * max(0, 1 - gain)
     if image.shape[2] == 2:
         image = np.dstack([image, image.mean(2)])
-    image = np.broadcast_to(image, (*image.shape[:2], 3))[..., dice.rng.permutation(3)]
+    image = np.broadcast_to(image, (*image.shape[:2], 3))[..., random.rng.permutation(3)]
     return np.clip(image, -0.5, 2.5).astype(np.float32)

@@ -1,18 +1,43 @@
-"""The contour detector: a small U-Net, strided at its input."""
+"""The contour detector: a U-Net, strided at its input, with three heads and a survey."""
 
 from __future__ import annotations
 
-import copy
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-WIDTHS = (16, 32, 64, 96)
-MAPS = 6  # boundary, foreground and depth: for objects, then for tissue
+HEADS = ("objects", "tissue", "cells")
+MAPS = ("boundary", "foreground", "depth")
+CELL = 4  # the maps are at half resolution, with a channel for each pixel of a 2 x 2 cell
 FLAT = 0.015  # spread, of the scaled range, below which local contrast is not amplified
+
+
+class Shape(NamedTuple):
+    widths: tuple[int, int, int, int]
+    blocks: tuple[int, int, int]  # residual blocks at each of the lower stages
+
+
+SHAPES = {
+    "S": Shape((16, 32, 64, 96), (1, 1, 2)),
+    "B": Shape((16, 32, 64, 160), (1, 2, 3)),
+    "L": Shape((32, 64, 128, 224), (1, 2, 3)),
+}
+
+
+class Survey(NamedTuple):
+    """What is where, for each cell of 8 x 8 pixels. All but ``octaves`` are logits."""
+
+    content: Tensor  # nothing, objects or tissue, at a size that the detector can work at
+    octaves: Tensor  # log2 of the typical diameter over the working size
+    whole_cells: Tensor  # they are confluent, or lie around a stain of their nuclei
+    too_small: Tensor
+    too_large: Tensor
+
+
+SURVEY_CHANNELS = Survey(content=3, octaves=1, whole_cells=1, too_small=1, too_large=1)
 
 
 def layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -23,10 +48,15 @@ def layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Seq
 class Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.first, self.second = layer(width, width), layer(width, width)[:2]
+        self.first = layer(width, width)
+        self.second = layer(width, width)[:2]
 
     def forward(self, x: Tensor) -> Tensor:
         return functional.relu(self.second(self.first(x)) + x)
+
+
+def stage(inputs: int, outputs: int, blocks: int) -> nn.Sequential:
+    return nn.Sequential(layer(inputs, outputs, 3, 2), *(Residual(outputs) for _ in range(blocks)))
 
 
 def local_contrast(grey: Tensor) -> Tensor:
@@ -44,60 +74,62 @@ def local_contrast(grey: Tensor) -> Tensor:
 
 
 class Detector(nn.Module):
-    """From three channels in about [0, 1], with sides that are multiples of 16, to logits.
+    """Takes three channels in about [0, 1], with sides that are multiples of 16.
 
-    ``maps`` is at half resolution, with four channels for each map: one per pixel of a 2 x 2 cell.
-    ``survey`` is at an eighth: logits of nothing, objects and tissue at a size that the detector
-    can work at, then log2 of the typical diameter over the working diameter.
+    Gives the logits of each of MAPS for each of HEADS, and the channels of a `Survey`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, shape: str) -> None:
         super().__init__()
-        a, b, c, d = WIDTHS
+        self.shape = shape
+        (half, quarter, eighth, sixteenth), blocks = SHAPES[shape]
         self.down = nn.ModuleList(
             [
-                nn.Sequential(layer(4, a, 4, 2), layer(a, a)),
-                nn.Sequential(layer(a, b, 3, 2), Residual(b)),
-                nn.Sequential(layer(b, c, 3, 2), Residual(c)),
-                nn.Sequential(layer(c, d, 3, 2), Residual(d), Residual(d)),
+                nn.Sequential(layer(4, half, 4, 2), layer(half, half)),
+                stage(half, quarter, blocks[0]),
+                stage(quarter, eighth, blocks[1]),
+                stage(eighth, sixteenth, blocks[2]),
             ]
         )
-        self.narrow = nn.ModuleList([layer(d, c, 1), layer(c, b, 1), layer(b, a, 1)])
-        self.up = nn.ModuleList([layer(c, c), Residual(b), layer(a, 2 * a)])
-        self.maps = nn.Conv2d(2 * a, 4 * MAPS, 1)
-        self.survey = nn.Sequential(layer(c, b, 1), nn.Conv2d(b, 4, 1))
+        self.narrow = nn.ModuleList(
+            [layer(sixteenth, eighth, 1), layer(eighth, quarter, 1), layer(quarter, half, 1)]
+        )
+        self.up = nn.ModuleList([layer(eighth, eighth), Residual(quarter), layer(half, 32)])
+        self.maps = nn.Conv2d(32, len(HEADS) * len(MAPS) * CELL, 1)
+        self.survey = nn.Sequential(
+            layer(eighth, quarter, 1), nn.Conv2d(quarter, sum(SURVEY_CHANNELS), 1)
+        )
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
         with torch.autocast(image.device.type, enabled=False):
-            grey = (image[:, :1] + image[:, 1:2] + image[:, 2:]) * (1 / 3)
+            red, green, blue = image.split(1, dim=1)
+            grey = (red + green + blue) * (1 / 3)
             x = torch.cat([image, local_contrast(grey)], 1)
         if self.training:
             x = x.contiguous(memory_format=torch.channels_last)
         skips = []
-        for stage in self.down:
-            x = stage(x)
+        for down in self.down:
+            x = down(x)
             skips.append(x)
+        skips.pop()
         decoded = []
-        for narrow, stage, skip in zip(self.narrow, self.up, skips[-2::-1], strict=True):
-            x = stage(functional.interpolate(narrow(x), scale_factor=2.0) + skip)
+        for narrow, up in zip(self.narrow, self.up, strict=True):
+            x = up(functional.interpolate(narrow(x), scale_factor=2.0) + skips.pop())
             decoded.append(x)
         return self.maps(x), self.survey(decoded[0])
 
 
-def export(detector: Detector, path: Path) -> None:
-    """Write the detector as ONNX, with batch norm folded into the convolutions."""
-    folded = copy.deepcopy(detector).cpu().eval().to(memory_format=torch.contiguous_format)
-    for part in list(folded.modules()):
-        if isinstance(part, nn.Sequential) and isinstance(part[1], nn.BatchNorm2d):
-            part[0], part[1] = fuse_conv_bn_eval(part[0], part[1]), nn.Identity()
-    names = ("image", "maps", "survey")
-    torch.onnx.export(
-        folded,
-        (torch.zeros(1, 3, 64, 64),),
-        path,
-        input_names=names[:1],
-        output_names=names[1:],
-        dynamic_axes={name: {0: "n", 2: f"{name}_y", 3: f"{name}_x"} for name in names},
-        opset_version=17,
-        dynamo=False,
-    )
+def split_survey(channels: Tensor) -> Survey:
+    return Survey(*channels.split(list(SURVEY_CHANNELS), dim=1))
+
+
+def load_detector(path: Path) -> Detector:
+    """From a checkpoint. Outputs of the survey that it lacks keep their random start."""
+    saved = torch.load(path, map_location="cpu")
+    detector = Detector(saved["shape"])
+    weights = saved["net"]
+    for name, fresh in detector.survey[-1].state_dict(prefix="survey.1.").items():
+        known = weights[name].float()
+        weights[name] = torch.cat([known, fresh[len(known) :]])
+    detector.load_state_dict(weights)
+    return detector

@@ -107,7 +107,7 @@ def test_imagejs_inches_and_its_missing_z_step(tmp_path):
     assert "no z step" in ep.segment(tmp_path / "nm.tif").warnings[0]
 
 
-def test_a_stores_z_step_of_one_in_no_unit_is_kept_with_a_note(tmp_path):
+def test_a_stores_z_step_of_one_in_no_unit_is_not_stated(tmp_path):
     ome_zarr(tmp_path / "a.zarr", 2)
     group = zarr.open_group(tmp_path / "a.zarr")
     (scales,) = group.attrs["multiscales"]
@@ -115,8 +115,7 @@ def test_a_stores_z_step_of_one_in_no_unit_is_kept_with_a_note(tmp_path):
     scales["datasets"][0]["coordinateTransformations"][0]["scale"][0] = 1
     group.attrs["multiscales"] = [scales]
     image = ep.read(tmp_path / "a.zarr")
-    assert image.spacing == (1, 0.5, 0.25)
-    assert "no z step" in image.notes[0]
+    assert image.spacing == (0.5, 0.25)
 
 
 def test_several_series_are_never_cut_down_in_silence(tmp_path):

@@ -100,7 +100,7 @@ def test_a_physical_size_needs_a_pixel_size(discs):
         (b"size = 14,5", "line 1"),
         (b"size = true", "size must be a number"),
         (b"", "empty"),
-        (b"format = 2", "format 2"),
+        (b"format = 3", "format 3"),
         ("size = 3".encode("utf-16"), "not UTF-8"),
     ],
 )

@@ -12,12 +12,14 @@ from filelock import FileLock, Timeout
 
 from ..corrections.store import read_corrections
 from ..measurements.csv_file import as_text, join_files, write_rows
+from ..models.model import built_in
 from ..pipeline import limits
+from ..pipeline.fitting import model_notes
 from ..pipeline.settings import Settings
 from ..runtime.progress import Steps, within
 from ..runtime.schedule import locally
 from .inputs import find_inputs, folded, output_names
-from .ledger import REGIONS, Ledger, essence
+from .ledger import REGIONS, Ledger, essence, request_key
 from .one_file import COLUMNS, Row, Source, Worker
 from .page import page
 from .shared import settle, with_axes
@@ -72,7 +74,7 @@ def _shared_settings(batch: Batch, ledger: Ledger, paths: list[Path]) -> Steps[S
             f"{batch.out / foreign[0]} exists, and is not as a run left it. {advice}"
         )
     given = with_axes(paths, batch.settings, batch.changes)
-    request = repr((essence(given), essence(given.changed(batch.changes)), batch.per_file))
+    request = request_key(given, given.changed(batch.changes), batch.per_file)
     earlier = (
         Settings.load(path) if path.exists() and not batch.overwrite and ledger.records() else None
     )
@@ -86,6 +88,7 @@ def _shared_settings(batch: Batch, ledger: Ledger, paths: list[Path]) -> Steps[S
         raise FileExistsError(
             f"{batch.out} holds results that were made with other settings. {advice}"
         )
+    settings = replace(settings, model=earlier.model if earlier else built_in().name)
     ledger.note_run(request=request)
     _publish(ledger, path.name, lambda part: part.write_text(settings.to_toml(), "utf-8"))
     return settings
@@ -134,6 +137,8 @@ def _segment_all(
     notes = list(
         dict.fromkeys(f"{row['image']}: {row['warnings']}" for row in rows if row.get("warnings"))
     )
+    if settings.model != batch.settings.model:
+        notes += model_notes(batch.settings.model)
     return Outcome(rows, notes + _summarise(ledger, settings, rows), errors)
 
 
@@ -148,6 +153,10 @@ def _summarise(ledger: Ledger, settings: Settings, rows: list[Row]) -> list[str]
         if record["settings"] != essence(settings):
             notes.append(
                 f"{record['name']} was made with other settings, and is left out of the tables."
+            )
+        elif record["model"] != settings.model:
+            notes.append(
+                f"{record['name']} was made with another model, and is left out of the tables."
             )
         elif record["stamp"] in contents and not Path(record["source"]).exists():
             notes.append(f"{record['name']} has been renamed, and counts under its new name only.")

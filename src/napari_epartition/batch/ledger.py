@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 import hashlib
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..pipeline.settings import Settings
+from ..pipeline.settings import FIRST_MODEL, Settings
 from ..runtime.files import whole_file
 
+FORMAT = 2
 HIDDEN = ".epartition"
 TIFF, ZARR, REGIONS, NEIGHBOURS, OVERLAY = SUFFIXES = (
     "_labels.tif", "_labels.ome.zarr", "_regions.csv", "_neighbours.csv", "_overlay.jpg",
@@ -24,8 +26,27 @@ def is_output(path: Path) -> bool:
 
 
 def essence(settings: Settings) -> str:
-    """What all the results in a folder share. Axes differ from file to file."""
-    return replace(settings, axes=None, axes_for="all").to_toml()
+    """What all the results in a folder share besides the model. Axes differ from file to file."""
+    return replace(settings, axes=None, axes_for="all", model=None).to_toml()
+
+
+def request_key(given: Settings, changed: Settings, per_file: bool) -> str:
+    """The same for runs that were asked for alike."""
+    return repr((essence(given), essence(changed), per_file))
+
+
+def _upgraded(entry: dict[str, Any]) -> dict[str, Any]:
+    """A record of format 1, which has no number and names no model, in today's format."""
+    if "request" in entry:
+        given, changed, per_file = ast.literal_eval(entry["request"])
+        key = request_key(Settings.from_toml(given), Settings.from_toml(changed), per_file)
+        return entry | {"request": key}
+    if "settings" in entry:
+        entry = entry | {"settings": essence(Settings.from_toml(entry["settings"]))}
+        entry["model"] = FIRST_MODEL
+        for row in entry.get("rows", ()):
+            row["model"] = FIRST_MODEL
+    return entry
 
 
 def stamp(path: Path) -> str:
@@ -61,11 +82,17 @@ class Ledger:
         return self.hidden / f"{name}.image.csv"
 
     def read(self, path: Path) -> dict[str, Any]:
-        return json.loads(path.read_bytes()) if path.exists() else {}
+        if not path.exists():
+            return {}
+        entry = json.loads(path.read_bytes())
+        version = entry.pop("format", 1)
+        if version > FORMAT:
+            raise ValueError(f"{self.out} was written by a newer version of napari-epartition")
+        return entry if version == FORMAT else _upgraded(entry)
 
     def write(self, path: Path, entry: dict[str, Any]) -> None:
         with whole_file(path) as part:
-            part.write_text(json.dumps(entry), "utf-8")
+            part.write_text(json.dumps({"format": FORMAT} | entry), "utf-8")
 
     def records(self) -> list[dict[str, Any]]:
         return [self.read(path) for path in sorted(self.hidden.glob("*.image.json"))]

@@ -32,7 +32,7 @@ from .shared import fit_file, misfit
 Row = dict[str, Any]
 COLUMNS = (
     "image", "name", "frame", "count", "content", "size", "unit", "axes", "spacing",
-    "mean_connect", "mean_cut", "support", "warnings", "error", "version",
+    "mean_connect", "mean_cut", "support", "warnings", "error", "version", "model",
 )  # fmt: skip
 
 
@@ -86,7 +86,7 @@ class Worker:
         is_large = math.prod(fitted.image.label_shape) > limits.TILED_ABOVE
         wanted = [ZARR if is_large else TIFF, REGIONS, OVERLAY] + [NEIGHBOURS] * self.neighbours
         paths = {suffix: ledger.output(name, suffix) for suffix in SUFFIXES}
-        entry = {"stamp": content, "settings": essence(self.settings)}
+        entry = {"stamp": content, "settings": essence(self.settings), "model": self.settings.model}
         entry |= {"axes": fitted.image.axes or "", "corrections": repr(corrections)}
         record = ledger.read(ledger.record_path(name))
         present = {suffix: path for suffix, path in paths.items() if path.exists()}
@@ -102,6 +102,13 @@ class Worker:
         if not stale and "rows" in record and set(wanted) <= set(present):
             ledger.write(ledger.record_path(name), record | entry)
             return record["rows"]
+
+        if self.settings.model != fitted.model.name:
+            raise FileExistsError(
+                f"The folder's results were made with the model {self.settings.model}, and this "
+                f"version has {fitted.model.name}. Choose another folder, or give --overwrite to "
+                "make them all anew"
+            )
 
         # A store is made under a hidden name, so that a run that fails or stops replaces nothing.
         store = ledger.hidden / paths[ZARR].name
@@ -168,6 +175,7 @@ def _rows(source: Source, result: Result, notes: list[str]) -> list[Row]:
             "support": None if math.isnan(report.support) else round(report.support, 3),
             "warnings": " ".join([*result.frame_warnings(time), *notes]),
             "version": VERSION,
+            "model": settings.model,
         }
         for time, report in enumerate(result.reports)
     ]

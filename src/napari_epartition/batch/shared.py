@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from ..contours import choice
-from ..contours.choice import Vote
-from ..contours.network import CONTENTS
-from ..contours.sample import take_windows
+from ..contours.choice import Estimate
 from ..images import boxes, units
 from ..images.image import Image
 from ..images.read import read_all, stated
+from ..models.detector import HEADS
 from ..pipeline import choosing
 from ..pipeline.fitting import Fitted, fit
+from ..pipeline.guides import Guides
 from ..pipeline.settings import AUTO, LENGTHS, Settings
 from ..runtime.progress import Steps, within
 
@@ -65,12 +65,15 @@ def settle(
     if not asked:
         return settings.changed(changes)
     # A size in physical units carries over to files with other pixel sizes.
-    reference, votes = max((fitted for fitted, _ in asked), key=lambda f: bool(f.image.unit)), []
+    reference, estimates = (
+        max((fitted for fitted, _ in asked), key=lambda f: bool(f.image.unit)),
+        [],
+    )
     for fitted, found in asked:
         ratio = units.factor(fitted.image.unit, reference.image.unit)
         zoom = ratio * fitted.image.pixel / reference.image.pixel if ratio else 1
-        votes += [vote._replace(size=vote.size * zoom) for vote in found]
-    shared = (choosing.decide(reference, votes) if votes else reference).settings
+        estimates += [one._replace(size=one.size * zoom) for one in found]
+    shared = (choosing.decide(reference, estimates) if estimates else reference).settings
 
     # What the settings or the flags hold for the other files stays as it was given.
     if settings.axes:
@@ -89,9 +92,9 @@ def settle(
 
 def _ask(
     paths: list[Path], settings: Settings, changes: Mapping[str, Any], *, per_file: bool
-) -> Steps[list[tuple[Fitted, list[Vote]]]]:
-    """A sample of the files, each with its votes on what the settings leave open."""
-    asked: list[tuple[Fitted, list[Vote]]] = []
+) -> Steps[list[tuple[Fitted, list[Estimate]]]]:
+    """A sample of the files, each with its estimates on what the settings leave open."""
+    asked: list[tuple[Fitted, list[Estimate]]] = []
     picks = boxes.spread(len(paths), FILES_ASKED)
     for index in dict.fromkeys([*picks, *range(len(paths))]):
         if len(asked) == len(picks):
@@ -104,8 +107,9 @@ def _ask(
             if choosing.is_open(fitted) and not per_file:
                 frames = fitted.frames()
                 for time in boxes.spread(len(frames), -(-choosing.FRAMES_ASKED // len(picks))):
-                    windows = yield from within(paths[index].name, take_windows(frames[time]))
-                    found += yield from choosing.canvass(fitted, frames[time], windows)
+                    steps = choosing.sample_of(fitted, Guides(), frames[time])
+                    sample = yield from within(paths[index].name, steps)
+                    found += yield from choosing.estimate(fitted, sample)
             asked.append((fitted, found))
     return asked
 
@@ -113,19 +117,21 @@ def _ask(
 def misfit(fitted: Fitted) -> Steps[list[str]]:
     """A warning, if the image by itself would clearly get another content or size."""
     settings, frames = fitted.settings, fitted.frames()
-    if settings.content not in CONTENTS:
+    if settings.content not in HEADS:
         return []
     frame, size = frames[len(frames) // 2], fitted.in_pixels(settings.size or 0)
-    windows = yield from take_windows(frame)
+    sample = yield from choosing.sample_of(fitted, Guides(), frame)
     for scale in (size, None):  # one look at the given size mostly settles it
-        own = choice.elect((yield from choice.poll(frame, windows, scale)), AUTO)
+        own = choice.best_estimate(
+            (yield from choice.estimate_scales(fitted.model.detector, sample, scale)), AUTO
+        )
         fits = (
             own.content == settings.content
             and 1 / SIZE_TOLERANCE < own.size / size < SIZE_TOLERANCE
         )
-        if fits and own.evidence >= choosing.NOTHING_SEEN:
+        if fits and own.evidence >= choice.NOTHING_SEEN:
             return []
-    if own.evidence < choosing.NOTHING_SEEN:
+    if own.evidence < choice.NOTHING_SEEN:
         return []
     looks = f"{own.content} of about {own.size * fitted.image.pixel:.3g} {settings.unit or 'units'}"
     return [f"The run's content and size may not suit this image, which looks like {looks}."]

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..pipeline.settings import OPTIONS, Settings, parse
 
-NEEDS_A_LAYER = ("one_per_seed",)
+NO_FLAG = ("one_per_seed", "model")  # seeds need a layer, and the model is only a record
 
 
 def parser() -> argparse.ArgumentParser:
@@ -67,7 +67,7 @@ def parser() -> argparse.ArgumentParser:
             "choices": option.choices or None,
             "nargs": "+" if option.kind == "spacing" else None,
         }
-        if name not in NEEDS_A_LAYER:
+        if name not in NO_FLAG:
             how = {"action": argparse.BooleanOptionalAction} if option.kind == "flag" else how
             group.add_argument(f"--{name.replace('_', '-')}", help=option.help, **how)
     demo = commands.add_parser(

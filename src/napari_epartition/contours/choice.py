@@ -7,82 +7,119 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..images.frames import Frame
+from ..models.detector import DIAMETER, SURVEY_CELL, Detector, Survey
 from ..runtime.arrays import Array
 from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
-from . import network
-from .network import CONTENTS, DIAMETER
-from .sample import Scaling, Window, busiest, crops_at, zoomed
+from .sample import Sample
+from .scaling import Scaling
+from .views import View, busiest, crops_at
 
 HALVINGS = 4  # with one doubling, these views suit typical diameters from 11 to 352 pixels
 SMALLEST_VIEW = 16  # pixels
 LARGEST = {"objects": 1.0, "tissue": 0.6}  # of the image's side: anything larger is uneven light
 SECTION = 0.87  # the median diameter of a ball's sections, over its own
+CELLS_FIRST = 2  # extra weight for whole cells, whose nuclei are often the clearer sight
+NOTHING_SEEN = 0.02  # evidence below which a field counts as empty, and says nothing of size
 
 
-class Vote(NamedTuple):
+class Estimate(NamedTuple):
     content: str
     size: float  # the typical diameter, in pixels of the plane
     evidence: float
+    whole_cells: float = 0.0  # the chance that objects are whole cells
 
 
-def look(crops: list[Array], zoom: float) -> list[Vote]:
-    """What the detector makes of crops that were enlarged by ``zoom``."""
-    scaling = Scaling.of(crops)
-    answers = [network.survey(scaling(crop)) for crop in crops]
-    chances, crests, (octaves,) = (
-        np.concatenate([part.reshape(rows, -1) for part in parts], 1, dtype=float)
-        for rows, parts in zip((2, 2, 1), zip(*answers, strict=True), strict=True)
-    )
-    votes = []
-    for content, chance, crest in zip(CONTENTS, chances, crests, strict=True):
-        weight = chance**2 + 1e-12
-        sure, sharp, octave = np.average([chance, crest, octaves], 1, weight)
-        size = DIAMETER * 2**octave / zoom
-        # How sure it is where it sees something, and how sharp its outlines are there, times a weak
-        # reward for how much it sees. The powers made the fewest wrong choices on 479 images.
-        evidence = sure**3 * sharp**2 * weight.mean() ** 0.2 * len(weight) ** 0.35
-        votes.append(Vote(content, float(size), float(evidence) * bool(scaling.order)))
-    return votes
-
-
-def poll(frame: Frame, windows: list[Window], size: float | None) -> Steps[list[Vote]]:
-    """Votes from every octave, or from the one scale that a given size asks for."""
-    section = SECTION if frame.ndim == 3 else 1.0
+def estimate_scales(
+    detector: Detector, sample: Sample, size: float | None
+) -> Steps[list[Estimate]]:
+    """From every octave, or from the one scale that a given size asks for."""
+    frame = sample.frame
     steps = frame.steps[1:]
     if size:
-        views = {DIAMETER / size: crops_at(windows, steps * DIAMETER / size)}
+        crops = {DIAMETER / size: crops_at(sample.views, steps * DIAMETER / size)}
     else:
-        views = {2.0: crops_at(windows, 2 * steps), 1.0: zoomed([w.pixels for w in windows], steps)}
-        for octave in range(HALVINGS):
-            finer = views[2.0**-octave]
-            if min(finer[0].shape[2:]) < 2 * SMALLEST_VIEW:
-                break
-            views[2.0**-octave / 2] = zoomed(finer, np.full(2, 0.5))
-    answers = yield from in_threads(
-        "Choosing content and size", lambda zoom: look(busiest(views[zoom]), zoom), views
+        crops = _crops_by_zoom(sample.views, steps)
+    found = yield from in_threads(
+        "Choosing content and size", lambda zoom: _estimates(detector, crops[zoom], zoom), crops
     )
+    section = SECTION if frame.ndim == 3 else 1.0
     side = max(frame.shape[1:] * steps)
-    return [
-        vote._replace(
-            size=vote.size / section,
-            evidence=vote.evidence * (vote.size < LARGEST[vote.content] * side),
-        )
-        for votes in answers
-        for vote in votes
-    ]
+    estimates = []
+    for estimate in (one for pair in found for one in pair):
+        if estimate.size >= LARGEST[estimate.content] * side:
+            estimate = estimate._replace(evidence=0.0)
+        estimates.append(estimate._replace(size=estimate.size / section))
+    return estimates
 
 
-def elect(votes: Sequence[Vote], content: str = "auto") -> Vote:
-    """The best supported content and size. Votes for about the same size support each other."""
-    votes = [vote for vote in votes if content in ("auto", vote.content)]
-    kinds = np.array([vote.content for vote in votes])
-    octaves, evidence = (
-        np.log2([vote.size for vote in votes]),
-        np.array([vote.evidence + 1e-12 for vote in votes]),
+def _crops_by_zoom(views: list[View], steps: Array) -> dict[float, list[View]]:
+    crops = {2.0: crops_at(views, 2 * steps)}
+    views = [view.zoomed(steps) for view in views]
+    for octave in range(HALVINGS + 1):
+        crops[2.0**-octave] = busiest(views)
+        if min(views[0].shape) < 2 * SMALLEST_VIEW:
+            break
+        views = [view.zoomed(np.full(2, 0.5)) for view in views]
+    return crops
+
+
+def _estimates(detector: Detector, crops: list[View], zoom: float) -> list[Estimate]:
+    """For objects and for tissue, from crops that were enlarged by ``zoom``."""
+    scaling = Scaling.of(crops)
+    cells = np.concatenate([_survey(detector, scaling, crop) for crop in crops], 1, dtype=float)
+    *fields, object_crests, tissue_crests = cells
+    survey = Survey(*fields)
+    estimates = []
+    for content, chance, crests in (
+        ("objects", survey.objects, object_crests),
+        ("tissue", survey.tissue, tissue_crests),
+    ):
+        weights = chance**2 + 1e-12
+        sure, sharp, octaves, whole_cells = np.average(
+            [chance, crests, survey.octaves, survey.whole_cells], 1, weights
+        ).tolist()
+        # How sure it is where it sees something, and how sharp its outlines are there, times a weak
+        # reward for how much it sees. The powers made the fewest wrong choices on 479 images.
+        evidence = sure**3 * sharp**2 * float(weights.mean()) ** 0.2 * len(weights) ** 0.35
+        size = DIAMETER * 2**octaves / zoom
+        estimates.append(Estimate(content, size, evidence if scaling.order else 0.0, whole_cells))
+    return estimates
+
+
+def _survey(detector: Detector, scaling: Scaling, crop: View) -> Array:
+    """For each cell that counts: the survey's fields, then how high the boundary map gets there
+    for objects, and for tissue.
+    """
+    prediction = detector.predict(scaling(crop.pixels))
+    survey = prediction.survey
+    objects, cells, tissue = (
+        _highest_in_cells(prediction.contours(head).boundary)
+        for head in ("objects", "cells", "tissue")
     )
-    support = evidence * (kinds == kinds[:, None]) * np.exp(-2 * (octaves - octaves[:, None]) ** 2)
+    objects = np.where(survey.whole_cells > 0.5, cells, objects)
+    return np.array([*survey, objects, tissue])[:, _highest_in_cells(crop.counted)]
+
+
+def _highest_in_cells(planes: Array) -> Array:
+    for axis in (1, 2):
+        planes = np.maximum.reduceat(planes, range(0, planes.shape[axis], SURVEY_CELL), axis)
+    return planes
+
+
+def best_estimate(estimates: Sequence[Estimate], content: str = "auto") -> Estimate:
+    """The best supported content and size. Estimates of about the same size support each other."""
+    if content in ("objects", "tissue"):
+        estimates = [estimate for estimate in estimates if estimate.content == content]
+    kinds, sizes, evidence, whole_cells = map(np.array, zip(*estimates, strict=True))
+    octaves = np.log2(sizes)
+    agreement = (kinds == kinds[:, None]) * np.exp(-2 * (octaves - octaves[:, None]) ** 2)
+    support = (evidence + 1e-12) * (1 + CELLS_FIRST * whole_cells) * agreement
     best = int(support.sum(1).argmax())
     size = 2 ** np.average(octaves, weights=support[best])
-    return Vote(votes[best].content, float(size), float(support[best].sum()))
+    chance_of_cells = float(np.average(whole_cells, weights=support[best]))
+    if content == "auto":
+        content = estimates[best].content
+        if content == "objects" and chance_of_cells > 0.5:
+            content = "cells"
+    return Estimate(content, float(size), float(support[best].sum()), chance_of_cells)

@@ -13,7 +13,8 @@ from ..runtime.arrays import Array, Box
 from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 from .maps import Maps
-from .sample import Window, busiest
+from .sample import Sample
+from .views import busiest
 
 SIZE_SHARE = 0.2  # of the image's side: the typical diameter, where none is given
 BLUR = 0.03  # of the diameter
@@ -43,16 +44,18 @@ class Colour:
     steep: float  # the slope of a strong border
 
     @classmethod
-    def of(cls, frame: Frame, windows: list[Window], size: float) -> Colour:
-        crops = busiest([window.pixels for window in windows], 256)
+    def of(cls, sample: Sample, size: float) -> Colour:
+        frame = sample.frame
+        views = busiest(sample.views, 256)
+        crops = [view.pixels for view in views]
         sigma = (max(BLUR * size, 0.7) / frame.steps).tolist()
         white = (
             max(float(np.abs(crop + frame.origin.reshape(-1, 1, 1, 1)).max()) for crop in crops)
             or 1.0
         )
         slopes = [
-            slope(smooth(_colours(frame, crop, white), sigma), frame.steps).ravel()
-            for crop in crops
+            slope(smooth(_colours(frame, crop, white), sigma), frame.steps)[counted]
+            for crop, counted in views
         ]
         return cls(
             frame, sigma, white, max(float(np.percentile(np.concatenate(slopes), 99.5)), 1e-5)

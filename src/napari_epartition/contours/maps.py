@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ..runtime.arrays import Array, Box
 
 
@@ -14,12 +12,10 @@ class Maps(NamedTuple):
 
     boundary: Array  # from 0 inside a region to about 1 on its border
     relief: Array  # its basins are the superpixels
-    foreground: Array | None = None  # bool
+    foreground: Array | None = None  # its probability
     colours: Array | None = None  # (channel, z, y, x), where distance is to weigh the edges
+    octaves: Array | None = None  # log2 of the local size over the typical one, if it ever differs
 
     def cropped(self, box: Box) -> Maps:
-        def part(array: Any) -> Any:
-            return None if array is None else np.ascontiguousarray(array[(..., *box)])
-
-        boundary = part(self.boundary)
-        return Maps(boundary, boundary, part(self.foreground), part(self.colours))
+        within: tuple[Any, ...] = (..., *box)
+        return Maps._make(None if part is None else part[within].copy() for part in self)

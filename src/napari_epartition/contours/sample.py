@@ -1,140 +1,151 @@
-"""A small, fixed sample of a frame, from which scaling, content and size are chosen."""
+"""A small, fixed sample of a frame, from which its flaws, scaling, content and size are found."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from scipy import ndimage
 
 from ..images import boxes
+from ..images.blanks import Blank, find_blanks, inside_margins
 from ..images.frames import Frame
-from ..images.resample import Resampling, scaled_shape
 from ..runtime.arrays import Array, Box
 from ..runtime.progress import Progress, Steps
+from .channels import shows_something
+from .views import CROP, CROPS, View, activity
 
 WINDOW = 2048  # pixels: five of the largest objects across
 WINDOWS_READ = 36
 WINDOWS_KEPT = 3  # or as many small ones as fill the crops
-CROP = 160  # pixels at the detector's scale: seven objects across
-CROPS = 4
-PERCENTILES = (0.5, 99.8)  # in a busy crop, a single object lies above the upper one
-LIMITS = (-0.5, 2.5)  # of scaled values, as in training
+PLANES_READ = 9
+GOLDEN_RATIO = 0.6180339887
+MARGINS_CUT_BELOW = 2**28  # pixels. In a larger frame, finding them could mean reading much of it.
+BLANK_RIM = 2  # pixels beside a blank, which interpolation may have mixed with it
+SPIKE_PERCENTILES = (0.5, 99.5)  # a hot pixel stands out by more than this range
+PIXELS_FOR_PERCENTILES = 2**16
+
+Mask: TypeAlias = Callable[[Box], Array]  # gives, for a box, where regions are wanted
 
 
 class Window(NamedTuple):
     box: Box
-    pixels: Array  # (channel, 1, y, x)
-
-
-def _activity(pixels: Array, cell: int) -> Array:
-    """For each cell of a plane, how much its blocks of 4 x 4 pixels differ. Noise averages out."""
-    rows, columns = (side // cell for side in pixels.shape[-2:])
-    part: Any = pixels[:, 0, : rows * cell, : columns * cell]
-    part = sum(part[:, k::4] for k in range(4))
-    part = sum(part[..., k::4] for k in range(4))
-    change = np.abs(np.diff(part, axis=1, append=part[:, -1:])) + np.abs(
-        np.diff(part, append=part[..., -1:])
-    )
-    return change.sum(0).reshape(rows, cell // 4, columns, cell // 4).sum((1, 3))
-
-
-def take_windows(frame: Frame) -> Steps[list[Window]]:
-    """The busiest few of a fixed lattice of windows, which covers all but the largest planes."""
-    depth, *plane = frame.shape
-    sides = boxes.even_sides(plane, (WINDOW, WINDOW) if depth == 1 else (WINDOW // 2,) * 2)
-    parts = boxes.grid(plane, sides)
-    planes = boxes.spread(depth, 9)
-    # A stride with no factor in common with the rows' length spreads the picks over the field.
-    order = np.argsort(np.arange(len(parts) * len(planes)) * 0.6180339887 % 1)[:WINDOWS_READ]
-    most = max(WINDOWS_KEPT, CROPS * CROP**2 // (sides[0] * sides[1]))
-    kept: list[tuple[float, Window]] = []
-    for done, pick in enumerate(order.tolist()):
-        yield Progress("Looking at the image", done, len(order))
-        z = planes[pick // len(parts)]
-        box = (slice(z, z + 1), *parts[pick % len(parts)])
-        pixels = frame.read(box)
-        busy = (
-            float(np.square(_activity(pixels, 16), dtype=float).sum())
-            if len(order) > 1 and min(sides) >= 32
-            else 0.0
-        )
-        kept = sorted([*kept, (busy, Window(box, pixels))], key=lambda pair: -pair[0])[:most]
-    return [window for _, window in kept]
-
-
-def zoomed(planes: list[Array], zooms: Array) -> list[Array]:
-    return [Resampling(p.shape[1:], scaled_shape(p.shape[1:], np.r_[1, zooms]))(p) for p in planes]
-
-
-def crops_at(windows: list[Window], zooms: Array) -> list[Array]:
-    """The busiest crops, at another scale."""
-    return zoomed(busiest([window.pixels for window in windows], int(CROP / zooms.max())), zooms)
-
-
-def busiest(planes: list[Array], side: int = CROP) -> list[Array]:
-    """The CROPS busiest crops of some planes, or the planes whole if they are no larger."""
-    if sum(plane[0].size for plane in planes) <= CROPS * side**2:
-        return planes
-    cell = 4 * max(1, side // 40)
-    found = []
-    for plane in planes:
-        if min(plane.shape[2:]) < 2 * cell:
-            found.append((0.0, plane[..., : 4 * side, : 4 * side]))
-            continue
-        activity = _activity(plane, cell).astype(float)
-        span = np.minimum(side // cell, activity.shape)
-        # Each crop's sum, weighted towards its middle so that a lone object is not cut.
-        for axis, n in enumerate(span):
-            taper = np.hanning(n + 2)[1:-1] + 0.5
-            activity = np.lib.stride_tricks.sliding_window_view(activity, n, axis) @ taper
-        for _ in range(CROPS):
-            y, x = np.unravel_index(activity.argmax(), activity.shape)
-            if activity[y, x] >= 0:
-                found.append(
-                    (activity[y, x], plane[..., y * cell :, x * cell :][..., :side, :side])
-                )
-                apart = span * 3 // 4 + 1
-                activity[
-                    max(0, y - apart[0] + 1) : y + apart[0], max(0, x - apart[1] + 1) : x + apart[1]
-                ] = -1
-    return [crop for _, crop in sorted(found, key=lambda pair: -pair[0])[:CROPS]]
-
-
-def busiest_point(window: Window) -> Box:
-    """One pixel of the frame, where the window has most to show."""
-    y = x = 0
-    if min(window.pixels.shape[2:]) >= 64:
-        activity = _activity(window.pixels, 32)
-        y, x = (32 * int(i) + 16 for i in np.unravel_index(activity.argmax(), activity.shape))
-    return boxes.shifted((slice(0, 1), slice(y, y + 1), slice(x, x + 1)), window.box)
+    view: View
 
 
 @dataclass(frozen=True)
-class Scaling:
-    """Brings channels to about [0, 1], and to at most three, in an order of their own."""
+class Sample:
+    frame: Frame  # with its flaws marked, and without its empty channels
+    windows: list[Window]  # the busiest first
 
-    low: Array
-    span: Array
-    order: tuple[int, ...]  # of the channels that vary, the sparsest first
+    @property
+    def views(self) -> list[View]:
+        return [window.view for window in self.windows]
 
-    @classmethod
-    def of(cls, crops: list[Array]) -> Scaling:
-        values = np.sort(np.concatenate([crop.reshape(len(crop), -1) for crop in crops], 1))
-        low, high = values[
-            :, np.rint(np.array(PERCENTILES) / 100 * (values.shape[1] - 1)).astype(int)
-        ].T
-        span = np.where(high > low, high - low, values[:, -1] - values[:, 0])
-        # Resampling leaves ripples of this size on a constant.
-        varying = np.flatnonzero(span > 1e-5 * np.abs(values[:, [0, -1]]).max(1))
-        level = (values[varying].mean(1) - low[varying]) / span[varying]
-        _, distinct = np.unique(level, return_index=True)  # grey saved as RGB is grey
-        return cls(low, span, tuple(varying[distinct].tolist()))
+    def busiest_point(self) -> Box:
+        """One pixel of the frame, where there is most to show."""
+        box, view = self.windows[0]
+        y = x = 0
+        if min(view.shape) >= 64:
+            cells = activity(view, 32).sum(0)
+            y, x = (32 * int(i) + 16 for i in np.unravel_index(cells.argmax(), cells.shape))
+        return boxes.shifted((slice(0, 1), slice(y, y + 1), slice(x, x + 1)), box)
 
-    def __call__(self, pixels: Array) -> Array:
-        scaled = np.zeros((min(max(len(self.order), 1), 3), *pixels.shape[1:]), np.float32)
-        for rank, channel in enumerate(self.order):
-            values = np.clip((pixels[channel] - self.low[channel]) / self.span[channel], *LIMITS)
-            slot = rank * len(scaled) // len(self.order)
-            scaled[slot] = values if len(self.order) <= 3 else np.maximum(scaled[slot], values)
-        return scaled
+
+class _Glance(NamedTuple):
+    """What is remembered of each window that is read. The arrays are by channel."""
+
+    blanks: tuple[Blank, ...]
+    spikes: Array
+    is_stained: Array
+    activity: Array
+
+
+def take_sample(frame: Frame, mask: Mask | None, *, is_photograph: bool) -> Steps[Sample]:
+    """The busiest few of a fixed lattice of windows, which covers all but the largest planes.
+
+    Flaws are sought only in a photograph: in a map or a drawing, constant areas are content.
+    """
+    if is_photograph and math.prod(frame.shape) <= MARGINS_CUT_BELOW:
+        inner = inside_margins(frame.raw, frame.shape)
+        frame = frame if inner == frame.field else replace(frame, inner=inner)
+    lattice = _lattice(frame)
+    glances = []
+    for done, box in enumerate(lattice):
+        yield Progress("Looking at the image", done, len(lattice))
+        glances.append(_glance(frame, box, mask, is_photograph, is_only=len(lattice) == 1))
+
+    blanks = (blank for glance in glances for blank in glance.blanks)
+    distinct = {(blank.channel, blank.value, str(blank.box)): blank for blank in blanks}
+    spikes = np.max([glance.spikes for glance in glances], 0)
+    frame = replace(frame, blanks=tuple(distinct.values()), spikes=tuple(spikes.tolist()))
+    is_stained = np.any([glance.is_stained for glance in glances], 0)
+    stained = np.flatnonzero(is_stained | ~is_stained.any()).tolist()  # if none is, all stay
+    if len(stained) < len(spikes):
+        frame = frame.with_channels(stained)
+
+    scores = np.array([glance.activity[stained].sum() for glance in glances])
+    wanted = max(WINDOWS_KEPT, CROPS * CROP**2 // math.prod(boxes.shape_of(lattice[0])))
+    kept = [lattice[index] for index in np.argsort(-scores, kind="stable")[:wanted]]
+    return Sample(frame, [Window(box, _view(frame, box, mask)) for box in kept])
+
+
+def _lattice(frame: Frame) -> list[Box]:
+    depth, *plane = boxes.shape_of(frame.field)
+    side = WINDOW if frame.ndim == 2 else WINDOW // 2
+    parts = boxes.grid(plane, boxes.even_sides(plane, (side, side)))
+    windows = [
+        boxes.shifted((slice(z, z + 1), *part), frame.field)
+        for z in boxes.spread(depth, PLANES_READ)
+        for part in parts
+    ]
+    # A stride with no factor in common with the rows' length spreads the picks over the field.
+    order = np.argsort(np.arange(len(windows)) * GOLDEN_RATIO % 1)
+    return [windows[index] for index in order[:WINDOWS_READ]]
+
+
+def _glance(
+    frame: Frame, box: Box, mask: Mask | None, is_photograph: bool, *, is_only: bool
+) -> _Glance:
+    frame = frame.holding(box)
+    raw = frame.raw(box)
+    spikes = np.full(len(raw), np.inf)
+    is_stained = np.ones(len(raw), bool)
+    scores = np.zeros(len(raw))
+    if is_photograph:
+        frame.blanks = tuple(find_blanks(raw, box))
+        spikes = _spikes(raw, _counted(frame, box, mask))
+        frame.spikes = tuple(spikes.tolist())
+    if len(raw) > 1 or not is_only:
+        view = _view(frame, box, mask)
+        if is_photograph and len(raw) > 1:
+            is_stained = shows_something(view, if_too_small=True)
+        if not is_only and min(view.shape) >= 32:
+            scores = np.square(activity(view, 16), dtype=float).sum((1, 2))
+    return _Glance(frame.blanks, spikes, is_stained, scores)
+
+
+def _spikes(raw: Array, counted: Array) -> Array:
+    stride = max(1, round(math.sqrt(counted.size / PIXELS_FOR_PERCENTILES)))
+    values = raw[..., ::stride, ::stride][:, counted[..., ::stride, ::stride]]
+    if values.size == 0:
+        return np.zeros(len(raw))
+    low, high = np.percentile(values.astype(float), SPIKE_PERCENTILES, axis=1)
+    return high - low
+
+
+def _counted(frame: Frame, box: Box, mask: Mask | None) -> Array:
+    counted = np.ones(boxes.shape_of(box), bool)
+    if (missing := frame.missing(box)) is not None:
+        counted &= ~ndimage.maximum_filter(missing, (1, 2 * BLANK_RIM + 1, 2 * BLANK_RIM + 1))
+    if mask:
+        counted &= mask(box)
+    return counted
+
+
+def _view(frame: Frame, box: Box, mask: Mask | None) -> View:
+    frame = frame.holding(box)
+    return View(frame.read(box), _counted(frame, box, mask))

@@ -13,7 +13,8 @@ from ..runtime.arrays import Array, Box
 from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 from .maps import Maps
-from .sample import Window, busiest
+from .sample import Sample
+from .views import busiest
 
 FINE = 0.02  # of the diameter: the smoothing that keeps noise from making superpixels
 WIDE = 0.15  # of the diameter: the smoothing that gives flat interiors a slope
@@ -21,18 +22,19 @@ WIDE_SHARE = 0.8  # enough that a basin does not reach through a gap in a wall
 STRONG = 85  # the percentile, among the pixels on borders, that is scaled to 1
 
 
-def _on_borders(values: Array) -> Array:
-    return values > values.mean() + values.std() / 4
+def _border_level(values: Array) -> float:
+    return float(values.mean() + values.std() / 4)
 
 
-def spacing_of_borders(frame: Frame, windows: list[Window]) -> float:
+def spacing_of_borders(sample: Sample) -> float:
     """A typical diameter in pixels: the mean distance between borders along rows and columns."""
     crossings = length = 0.0
-    for crop in busiest([window.pixels for window in windows], 384):
-        high = _on_borders(smooth(crop.mean(0), (0, 1, 1)))
+    for crop, counted in busiest(sample.views, 384):
+        values = smooth(crop.mean(0), (0, 1, 1))
+        high = counted & (values > _border_level(values[counted]))
         for axis in (1, 2):
             crossings += np.count_nonzero(np.diff(high, axis=axis)) / 2
-            length += high.size * frame.steps[axis]
+            length += np.count_nonzero(counted) * sample.frame.steps[axis]
     return float(np.clip(length / max(crossings, 1), 4, 400))
 
 
@@ -44,12 +46,13 @@ class Supplied:
     high: float
 
     @classmethod
-    def of(cls, frame: Frame, windows: list[Window], size: float) -> Supplied:
-        crops = busiest([window.pixels for window in windows], 256)
-        values = np.sort(np.concatenate([crop.mean(0).ravel() for crop in crops]))
-        low, borders = float(values[len(values) // 50]), values[_on_borders(values)]
+    def of(cls, sample: Sample, size: float) -> Supplied:
+        crops = busiest(sample.views, 256)
+        values = np.sort(np.concatenate([crop.mean(0)[counted] for crop, counted in crops]))
+        low = float(values[len(values) // 50])
+        borders = values[values > _border_level(values)]
         high = float(borders[len(borders) * STRONG // 100]) if len(borders) else low
-        return cls(frame, size, low, high if high > low else np.inf)
+        return cls(sample.frame, size, low, high if high > low else np.inf)
 
     def maps(self, box: Box) -> Steps[Maps]:
         frame, shape = self.frame, boxes.shape_of(box)

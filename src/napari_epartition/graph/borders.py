@@ -76,22 +76,3 @@ def border_graph(
     parts = yield from in_threads("Weighing the borders", gather, boxes.slabs(boxes.shape_of(core)))
     ends, sums = (np.concatenate(column) for column in zip(*parts, strict=True))
     return merge_parallel(int(nodes.max()) + 1, ends, sums[:, 1] / sums[:, 0], sums[:, 0])
-
-
-@kernel
-def tally(nodes: Array, boundary: Array, level: float, flags: Array, n_nodes: int) -> Array:
-    """For each node of flat arrays, its pixels: all, those below a level, and the flagged ones."""
-    counts = np.zeros((3, n_nodes), np.int64)
-    node, size, low, flagged = nodes[0], 0, 0, 0
-    for index in range(len(nodes) + 1):
-        if index == len(nodes) or nodes[index] != node:
-            counts[0, node] += size
-            counts[1, node] += low
-            counts[2, node] += flagged
-            if index == len(nodes):
-                break
-            node, size, low, flagged = nodes[index], 0, 0, 0
-        size += 1
-        low += boundary[index] < level
-        flagged += flags[index]
-    return counts

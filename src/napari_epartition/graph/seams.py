@@ -12,7 +12,7 @@ import numpy as np
 from ..runtime.arrays import Array, Box
 from ..runtime.progress import Progress, Steps
 from ..solver.edges import Graph, Moments, components, merge_parallel
-from .patch import Patch
+from .patch import Patch, Sums, with_colour_distance
 
 
 class Face(NamedTuple):
@@ -67,7 +67,9 @@ def stitch(
     """
     offsets = np.cumsum([0] + [patch.graph.n_nodes for patch in patches], dtype=np.int32)
     n = int(offsets[-1])
-    sums = np.concatenate([patch.sums for patch in patches], 1)
+    by_field = zip(*(patch.sums for patch in patches), strict=True)
+    sums = Sums._make(np.concatenate(parts, -1) for parts in by_field)
+    seeds = np.concatenate([patch.seeds for patch in patches])
     graphs = [
         replace(p.graph, edges=p.graph.edges + at) for p, at in zip(patches, offsets, strict=False)
     ]
@@ -89,7 +91,7 @@ def stitch(
             edges=across.edges + np.array([offsets[first], offsets[second] - split], np.int32),
         )
         same.append(across.edges[agreed])
-        graphs.append(Patch(across.only(~agreed), sums).with_colour_distance().graph)
+        graphs.append(with_colour_distance(across.only(~agreed), sums))
     joined = Graph(
         n,
         np.concatenate([graph.edges for graph in graphs]),
@@ -100,4 +102,4 @@ def stitch(
     del graphs
     links = np.concatenate(same)
     whole = components(n, links, np.ones(len(links), bool))
-    return Patch(joined, sums).contracted(whole), np.split(whole, offsets[1:-1])
+    return Patch(joined, sums, seeds).contracted(whole), np.split(whole, offsets[1:-1])

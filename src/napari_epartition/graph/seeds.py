@@ -20,7 +20,7 @@ def plant(nodes: Array, seeds: Array, boundary: Array) -> tuple[Array, Array]:
 
     sown = seeds > 0
     if not sown.any():
-        return nodes, np.zeros(nodes.max() + 1)
+        return nodes, np.zeros(nodes.max() + 1, np.int32)
     ids, rank = np.unique(seeds[sown], return_inverse=True)
     n = int(nodes.max()) + 1
     overlap = sparse.csr_array((1e-3 + (nodes[sown] > 0), (rank, nodes[sown])), (len(ids), n))
@@ -41,7 +41,7 @@ def plant(nodes: Array, seeds: Array, boundary: Array) -> tuple[Array, Array]:
             )[inside]
     planted[sown] = markers[sown]
     planted = pieces(planted)
-    seed_of = np.zeros(planted.max() + 1)
+    seed_of = np.zeros(planted.max() + 1, np.int32)
     seed_of[planted[sown]] = seeds[sown]
     return planted, seed_of
 

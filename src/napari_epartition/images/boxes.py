@@ -89,3 +89,17 @@ def around(mask: Array) -> Box:
         box += (slice(int(found[0]), int(found[-1]) + 1),)
         mask = mask[(*[slice(None)] * axis, box[-1])]
     return box
+
+
+def overlap(first: Box, second: Box) -> Box | None:
+    shared = tuple(
+        slice(max(a.start, b.start), min(a.stop, b.stop))
+        for a, b in zip(first, second, strict=True)
+    )
+    return shared if min(shape_of(shared)) > 0 else None
+
+
+def middle(box: Box) -> Box:
+    """The box of its middle pixel."""
+    centres = ((part.start + part.stop) // 2 for part in box)
+    return tuple(slice(centre, centre + 1) for centre in centres)

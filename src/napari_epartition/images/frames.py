@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..runtime.arrays import Array, Box, Lazy
 from ..runtime.threads import is_worker
-from .boxes import contains, grown, relative, slabs
+from . import boxes
+from .blanks import Blank
 from .image import Image
+from .repair import fill_from_nearest, remove_hot_pixels
+
+LARGEST_NUMBER = 1e30  # netCDF's and GDAL's no-data values, 1e37 and 3.4e38, lie beyond it
 
 
 def fetch(data: Lazy, axes: str, time: int, box: Box) -> Array:
@@ -44,12 +48,16 @@ def place(axes: str, time: int, box: Box) -> Box:
 
 @dataclass(eq=False)
 class Frame:
-    """A plane or a volume, with the channels to segment."""
+    """A plane or a volume, with the channels to segment and what is known of its flaws."""
 
     image: Image
     time: int = 0
     channels: tuple[int, ...] | None = None
-    held: tuple[Box, Array] | None = None
+    z_step: float = 1.0  # in pixels of the plane, where the image states none
+    held: tuple[Box, Array] | None = None  # these pixels are in memory
+    inner: Box | None = None  # what lies inside its constant margins
+    blanks: tuple[Blank, ...] = ()
+    spikes: tuple[float, ...] = ()  # by channel: how far a hot pixel stands out, at least
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -59,11 +67,20 @@ class Frame:
     def ndim(self) -> int:
         return 3 if self.shape[0] > 1 else 2
 
+    @property
+    def field(self) -> Box:
+        """The part that shows the specimen."""
+        return self.inner or boxes.whole(self.shape)
+
     @cached_property
     def steps(self) -> Array:
         """The spacing in pixels of the plane. It is rounded, so that the unit has no effect."""
         steps = np.round(np.array(self.image.voxel) / self.image.pixel, 4)
-        return steps if self.ndim == 3 else np.r_[1.0, steps[1:]]
+        if self.ndim == 2:
+            steps[0] = 1
+        elif self.image.lacks_z_step:
+            steps[0] = self.z_step
+        return steps
 
     def reach(self, distance: float) -> list[int]:
         """A distance in pixels of the plane, as whole steps along each axis."""
@@ -75,46 +92,74 @@ class Frame:
         frame.held = box, self.raw(box)
         return frame
 
+    def with_channels(self, kept: list[int]) -> Frame:
+        """With only some of its channels, by their places among the present ones."""
+        present = self.channels or range(self.image.sizes["C"])
+        blanks = (blank for blank in self.blanks if blank.channel in kept)
+        return replace(
+            self,
+            channels=tuple(present[place] for place in kept),
+            held=self.held and (self.held[0], self.held[1][kept]),
+            blanks=tuple(replace(blank, channel=kept.index(blank.channel)) for blank in blanks),
+            spikes=tuple(self.spikes[place] for place in kept),
+        )
+
     def raw(self, box: Box) -> Array:
-        if self.held and contains(self.held[0], box):
-            return self.held[1][:, *relative(box, self.held[0])]
+        if self.held and boxes.contains(self.held[0], box):
+            return self.held[1][:, *boxes.relative(box, self.held[0])]
         pixels = fetch(self.image.data, self.image.axes or "", self.time, box)
         return pixels if self.channels is None else pixels[list(self.channels)]
 
     @cached_property
     def origin(self) -> Array:
         """A typical value of each channel. Without it, float32 could lose a signal on an offset."""
-        middle = tuple(slice(side // 2, side // 2 + 1) for side in self.shape)
-        pixels = self.raw(grown(middle, (0, 8, 8), self.shape)).astype(float)
-        finite = [np.sort(channel[np.isfinite(channel)]) for channel in pixels]
-        return np.array([values[len(values) // 2] if len(values) else 0.0 for values in finite])
+        box = boxes.grown(boxes.middle(self.field), (0, 8, 8), self.shape)
+        pixels = self.raw(box)
+        usable = [np.sort(channel[is_number(channel)]) for channel in pixels]
+        return np.array(
+            [values[len(values) // 2] if len(values) else 0 for values in usable], float
+        )
 
     def read(self, box: Box) -> Array:
-        """The pixels less ``origin``, as float32. Those not finite take the nearest that are."""
+        """The pixels less ``origin``, as float32. Missing and hot ones take their neighbours'."""
         raw = self.raw(box)
-        pixels = np.empty(raw.shape, np.float32)
+        missing = self._missing(raw, box)
         origin = self.origin.astype(np.result_type(raw.dtype, np.float32)).reshape(-1, 1, 1, 1)
-        np.subtract(raw, origin, out=pixels, casting="unsafe")
-        if (bad := _not_finite(raw)) is not None:
-            from scipy.ndimage import distance_transform_edt
-
-            nearest = distance_transform_edt(bad, return_distances=False, return_indices=True)[
-                :, bad
-            ]
-            pixels[:, bad] = 0 if bad.all() else pixels[:, *nearest]
+        pixels = np.zeros(raw.shape, np.float32)
+        present = True if missing is None else ~missing
+        np.subtract(raw, origin, out=pixels, where=present, casting="unsafe")
+        if missing is not None:
+            fill_from_nearest(pixels, missing)
+        for planes, spike in zip(pixels, self.spikes, strict=False):
+            for plane in planes:
+                remove_hot_pixels(plane, spike)
         return pixels
 
     def is_void(self) -> bool:
-        """Whether no pixel is finite."""
-        parts = map(self.missing, slabs(self.shape))
+        """Whether no pixel is a number."""
+        parts = map(self.missing, boxes.slabs(self.shape))
         return all(part is not None and part.all() for part in parts)
 
     def missing(self, box: Box) -> Array | None:
-        """Where a channel is NaN or infinite; None if nowhere."""
-        return _not_finite(self.raw(box)) if np.dtype(self.image.data.dtype).kind == "f" else None
+        """Where a channel is blank or no number; None if nowhere."""
+        can_miss = self.blanks or self.inner or np.dtype(self.image.data.dtype).kind == "f"
+        return self._missing(self.raw(box), box) if can_miss else None
+
+    def _missing(self, raw: Array, box: Box) -> Array | None:
+        found = [blank.found_in(raw, box) for blank in self.blanks]
+        if raw.dtype.kind == "f":
+            found.append(np.asarray(~is_number(raw).all(0)))
+        if not boxes.contains(self.field, box):
+            in_margin = np.ones(raw.shape[1:], bool)
+            if shared := boxes.overlap(box, self.field):
+                in_margin[boxes.relative(shared, box)] = False
+            found.append(in_margin)
+        found = [part for part in found if part.any()]
+        return np.logical_or.reduce(found) if found else None
 
 
-def _not_finite(raw: Array) -> Array | None:
-    if raw.dtype.kind != "f" or (finite := np.isfinite(raw)).all():
-        return None
-    return np.asarray(~finite.all(0))
+def is_number(pixels: Array) -> Array:
+    """Neither NaN, nor infinite, nor the end of the type's range that stands for no data."""
+    if pixels.dtype.kind != "f" or pixels.dtype.itemsize == 2:
+        return np.isfinite(pixels)
+    return np.abs(pixels) < LARGEST_NUMBER

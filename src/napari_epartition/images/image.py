@@ -62,9 +62,14 @@ class Image:
 
     @property
     def voxel(self) -> tuple[float, float, float]:
-        """The spacing as (z, y, x), with 1 for what is not known."""
-        z, y, x = (1.0, 1.0, 1.0, *(self.spacing or ()))[-3:]
-        return z, y, x
+        """The spacing as (z, y, x): 1 if it is not known, and a cube's side if only z is not."""
+        *z, y, x = self.spacing or (1.0, 1.0)
+        return z[0] if z else math.sqrt(y * x), y, x
+
+    @property
+    def lacks_z_step(self) -> bool:
+        """Whether it is a volume that does not say how far apart its planes are."""
+        return self.sizes["Z"] > 1 and len(self.spacing or ()) < 3
 
     @property
     def pixel(self) -> float:
@@ -107,11 +112,6 @@ class Image:
             )
         if image.spacing is not None:
             spacing = check_spacing(image.spacing)
-            if image.sizes["Z"] > 1 and len(spacing) == 2:
-                raise ValueError(
-                    f"an image of shape {shape} with axes {image.axes!r} is a volume, so spacing "
-                    "needs three numbers (z, y, x). If it is no volume, give its axes"
-                )
             used = spacing if image.sizes["Z"] > 1 else spacing[-2:]
             if max(used) > 1000 * min(used):
                 raise ValueError(

@@ -57,9 +57,10 @@ def _image(group: Any) -> Image:
     lengths = {
         letter: (float(s), a.get("unit")) for letter, s, a in zip(letters, scale, axes, strict=True)
     }
+    _, x_unit = lengths.get("X", (None, None))
+    if x_unit and lengths.get("Z") == (1, None):  # the format has no way to leave a scale out
+        del lengths["Z"]
     spacing, unit = units.calibration(lengths, letters)
-    is_placeholder = unit and lengths.get("Z") == (1, None) and data.shape[letters.index("Z")] > 1
-    notes = (f"The store states no z step: 1 {unit} was assumed.",) if is_placeholder else ()
     names = tuple(
         str(c.get("label", i)) for i, c in enumerate(metadata.get("omero", {}).get("channels", ()))
     )
@@ -69,7 +70,6 @@ def _image(group: Any) -> Image:
         spacing,
         unit,
         names or None,
-        notes=notes,
         is_labels="image-label" in metadata,
     )
 
@@ -82,6 +82,8 @@ def create_labels(path: Path, image: Image, chunk: Sequence[int]) -> list[Any]:
     group = zarr.open_group(path, mode="w", zarr_format=2)
     shape = np.array([image.sizes[axis] for axis in axes])
     voxel = dict(zip("ZYX", image.voxel, strict=True), T=1.0)
+    if image.lacks_z_step:
+        voxel["Z"] = 1.0
     scale = np.array([voxel[axis] for axis in axes])
     chunks = np.array([dict(zip("ZYX", chunk, strict=True), T=1)[axis] for axis in axes])
     spatial = np.array([axis != "T" for axis in axes])
@@ -112,9 +114,10 @@ def create_labels(path: Path, image: Image, chunk: Sequence[int]) -> list[Any]:
         factor = 1 + (long & (scale < 2 * scale[long].min()))
         shape, scale = -(-shape // factor), scale * factor
     unit = units.find(image.unit)
+    calibrated = "YX" if image.lacks_z_step else "ZYX"
     described = [
         {"name": axis.lower(), "type": KINDS[axis]}
-        | ({"unit": unit.name} if unit and axis != "T" else {})
+        | ({"unit": unit.name} if unit and axis in calibrated else {})
         for axis in axes
     ]
     multiscale = {"version": "0.4", "name": "labels", "axes": described, "datasets": datasets}

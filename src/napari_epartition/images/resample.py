@@ -72,7 +72,7 @@ class Resampling:
 
     Call it with the ``source`` box of the first grid; leading axes are carried along.
     Interpolation is cubic, or by a Gaussian along the axes where ``sigma`` (in input pixels) is
-    above 0.
+    above 0. Where the box reaches beyond the grid, the outermost values go on.
     """
 
     def __init__(
@@ -93,7 +93,7 @@ class Resampling:
         for spatial in self._order:
             _, index, weight = self._taps[spatial]
             axis = data.ndim - 3 + spatial
-            if index.shape[1] == 1 or data.shape[axis] == len(index) == 1:
+            if data.shape[axis] == len(index) and 1 in index.shape:
                 continue
             before, after = data.shape[:axis], data.shape[axis + 1 :]
             folded = np.ascontiguousarray(data, np.float32).reshape(

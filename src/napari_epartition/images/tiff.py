@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -116,10 +116,6 @@ def _image(file: Any, path: Path, number: int, lazy_above: int) -> Image:
         names,
         is_labels=series.keyframe.software == SOFTWARE,
     )
-    if spacing and "Z" in axes and file.is_imagej and "spacing" not in file.imagej_metadata:
-        image = replace(
-            image, notes=(f"The file states no z step: 1 {unit} was assumed, as in ImageJ.",)
-        )
     colours = series.keyframe.colormap
     if colours is None or file.is_imagej or file.is_ome or series.nbytes > LAZY_ABOVE:
         return image
@@ -141,11 +137,12 @@ def _resolution(file: Any, page: Any) -> Lengths:
     x, y = (1 / value if value else None for value in page.resolution)
     imagej = file.imagej_metadata or {}
     if unit := units.symbol(str(imagej.get("unit", ""))):
-        # ImageJ leaves out a spacing of 1, and a unit that is the same as that of x.
+        # ImageJ leaves out a unit that is the same as that of x. It also leaves out a spacing of
+        # 1, but that is its default too, so it says nothing.
         return {
             "X": (x, unit),
             "Y": (y, imagej.get("yunit")),
-            "Z": (imagej.get("spacing", 1.0), imagej.get("zunit")),
+            "Z": (imagej.get("spacing"), imagej.get("zunit")),
         }
     micrometres = {2: 25400.0, 3: 1e4, 4: 1e3, 5: 1.0}.get(page.resolutionunit)
     if x and y and micrometres and x * micrometres < units.COARSEST_PIXEL:
@@ -165,6 +162,7 @@ def write_labels(path: Path, labels: Array, image: Image) -> None:
         "software": SOFTWARE,
     }
     z, y, x = image.voxel
+    calibrated = axes.replace("Z", "") if image.lacks_z_step else axes
     if labels.max() < 2**16:
         if image.spacing:
             unit = (
@@ -173,7 +171,7 @@ def write_labels(path: Path, labels: Array, image: Image) -> None:
                 .encode("ascii", "backslashreplace")
                 .decode()
             )
-            metadata |= {"unit": unit} | ({"spacing": z} if "Z" in axes else {})
+            metadata |= {"unit": unit} | ({"spacing": z} if "Z" in calibrated else {})
             options["resolution"] = (1 / x, 1 / y)
         tifffile.imwrite(path, data.astype(np.uint16), imagej=True, metadata=metadata, **options)
         return
@@ -181,7 +179,7 @@ def write_labels(path: Path, labels: Array, image: Image) -> None:
         for axis, step in zip("ZYX", image.voxel, strict=True):
             metadata |= (
                 {f"PhysicalSize{axis}": step, f"PhysicalSize{axis}Unit": known.symbol}
-                if axis in axes
+                if axis in calibrated
                 else {}
             )
     big = math.prod(data.shape) >= 2**30

@@ -119,4 +119,10 @@ def _described(
         raise ValueError(
             f"labels of shape {shape} do not fit an image of shape {full} with axes {axes!r}"
         )
-    return labels, replace(known, axes=axes).calibrated(spacing, unit).checked()
+    described = replace(known, axes=axes).calibrated(spacing, unit).checked()
+    if spacing is not None and described.lacks_z_step:
+        raise ValueError(
+            f"labels of shape {shape} with axes {axes!r} are a volume, so spacing needs three "
+            "numbers (z, y, x). If they are no volume, give the axes"
+        )
+    return labels, described

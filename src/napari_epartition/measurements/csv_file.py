@@ -35,7 +35,9 @@ def write_rows(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]])
 
 
 def write_table(path: Path, table: pd.DataFrame, **first: str) -> None:
-    """``first`` are further columns, each with one text in all its rows."""
+    """``first`` are further columns, each with one text in all its rows. The table's ``attrs``
+    follow its own columns in the same way.
+    """
     columns: list[Sequence[Any]] = [[as_text(text)] * len(table) for text in first.values()]
     for _, column in table.items():
         if column.dtype.kind == "f":
@@ -46,7 +48,10 @@ def write_table(path: Path, table: pd.DataFrame, **first: str) -> None:
                 if column.dtype.kind in "biu"
                 else list(map(as_text, column.fillna("")))
             )
-    write_rows(path, map(as_text, [*first, *table.columns]), zip(*columns, strict=True))
+    columns += [[as_text(text)] * len(table) for text in table.attrs.values()]
+    write_rows(
+        path, map(as_text, [*first, *table.columns, *table.attrs]), zip(*columns, strict=True)
+    )
 
 
 def join_files(path: Path, parts: Sequence[Path]) -> None:

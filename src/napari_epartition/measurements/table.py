@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,8 @@ def _table(
     boundary: Lazy | None,
     columns_of: Callable[[Surveyor, Block], Steps[dict[str, Array]]],
 ) -> Steps[pd.DataFrame]:
+    if image.lacks_z_step:  # an estimate is good enough to segment by, but not to publish
+        image = replace(image, spacing=None, unit=None)
     frames = []
     for time in range(image.sizes["T"]):
         frame = Frame(image, time)

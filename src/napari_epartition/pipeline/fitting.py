@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..images import units
 from ..images.frames import Frame
 from ..images.image import Image, is_ambiguous
+from ..models.model import Model, built_in
 from .settings import LENGTHS, Settings
 
 PIXEL = "pixel"
@@ -24,6 +25,8 @@ class Fitted:
     settings: Settings
     notes: tuple[str, ...] = ()
     guessed: bool = False  # the axes were assumed, and others would give another result
+    model: Model = field(default_factory=built_in)
+    z_step: float = 1.0  # estimated, in pixels of the plane, if the image states none
 
     def __post_init__(self) -> None:
         size = self.settings.size
@@ -39,7 +42,8 @@ class Fitted:
 
     def frames(self) -> list[Frame]:
         channels = self._channels()
-        return [Frame(self.image, time, channels) for time in range(self.image.sizes["T"])]
+        times = range(self.image.sizes["T"])
+        return [Frame(self.image, time, channels, self.z_step) for time in times]
 
     def _channels(self) -> tuple[int, ...] | None:
         if self.settings.channel is None:
@@ -79,8 +83,7 @@ def fit(image: Image, settings: Settings, changes: Mapping[str, Any]) -> Fitted:
     guessed = axes is None and is_ambiguous(tuple(image.data.shape))
     if guessed:
         notes.append(f"The image does not state its axes: {fitted.axes} was assumed.")
-    if fitted.sizes["Z"] > 1 and not spacing:
-        notes.append("The volume has no spacing: cubic voxels were assumed.")
+    notes += model_notes(changes.get("model", settings.model))
     values = dict(changes)
     for name in LENGTHS:
         if name not in changes and (length := getattr(settings, name)):
@@ -88,12 +91,23 @@ def fit(image: Image, settings: Settings, changes: Mapping[str, Any]) -> Fitted:
         elif asked.unit and not units.symbol(asked.unit) and getattr(asked, name):
             values[name] = getattr(asked, name) * fitted.pixel
     stated = {
+        "model": built_in().name,
         "axes": fitted.axes,
         "spacing": fitted.spacing,
         "unit": fitted.unit or (None if spacing else PIXEL),
     }
     values = {"axes_for": axes_for, "spacing_for": spacing_for} | values | stated
     return Fitted(fitted, settings.changed(values), tuple(dict.fromkeys(notes)), guessed)
+
+
+def model_notes(named: str | None) -> list[str]:
+    """A warning, if settings name another model than the one that runs."""
+    if named in (None, built_in().name):
+        return []
+    return [
+        f"The settings were made with the model {named}, and this version has {built_in().name}: "
+        "the labels may differ somewhat from those of that time."
+    ]
 
 
 def _settle(

@@ -39,6 +39,9 @@ class Guide:
     def read(self, time: int, box: Box) -> Array:
         return np.broadcast_to(fetch(self.data, self.axes, time, box)[0], boxes.shape_of(box))
 
+    def is_set(self, time: int, box: Box) -> Array:
+        return np.asarray(np.nan_to_num(self.read(time, box)) != 0)
+
     def ids(self, time: int, box: Box) -> Array:
         values = self.read(time, box)
         if not (values.min() >= 0 and values.max() <= MAX_ID) or (

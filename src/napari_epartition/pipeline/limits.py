@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from ..contours.detected import zoom_for
-from ..contours.network import CONTENTS
+from ..contours.look import zoom_for
 from ..images import boxes
+from ..models.detector import HEADS
 from ..runtime.arrays import Box
 from .job import Job
 
@@ -22,7 +22,7 @@ def enlargement(job: Job) -> float:
     """How many pixels the work takes for each one of the image."""
     frame, settings = job.frame, job.fitted.settings
     factor = 1.0
-    if settings.content in CONTENTS:
+    if settings.content in HEADS:
         factor = float((frame.steps * zoom_for(job.size))[-frame.ndim :].prod())
     return max(
         factor, 1.0 if settings.superpixels else frame.ndim * BYTES_PER_EDGE / BYTES_PER_PIXEL

@@ -90,7 +90,12 @@ class Result:
 
     def frame_warnings(self, time: int) -> list[str]:
         notes = list(self.fitted.notes)
-        if self.reports[time].is_poor:
+        if self.reports[time].support == 0:
+            notes.append(
+                "Nothing was found, though the image is not blank, so the result is poorly "
+                "supported: try giving the content and the size."
+            )
+        elif self.reports[time].is_poor:
             notes.append("The borders are poorly supported: check the result by eye.")
         for index, why in self.dropped.items():
             if (correction := self.corrections[index]).time == time:
@@ -125,6 +130,7 @@ class Result:
         table["poorly_supported"] = np.array([report.is_poor for report in self.reports])[
             table["frame"]
         ]
+        table.attrs["model"] = self.settings.model
         return table
 
     def neighbours(self) -> pd.DataFrame:
@@ -134,9 +140,10 @@ class Result:
     def pairing(self) -> Steps[pd.DataFrame]:
         from ..measurements.table import neighbour_table
 
-        return neighbour_table(
-            self.labels, self.fitted.image, self.boundary if self.solved else None
-        )
+        boundary = self.boundary if self.solved else None
+        table = yield from neighbour_table(self.labels, self.fitted.image, boundary)
+        table.attrs["model"] = self.settings.model
+        return table
 
     @property
     def boundary(self) -> Array:
@@ -228,7 +235,7 @@ class Result:
             raise ValueError(f"n must be at least 0, not {n}")
         found, image = [], self.fitted.image
         for time, (nodes, _, solution) in enumerate(self._in_memory()):
-            sizes = solution.speck, solution.volume(solution.job.size)
+            sizes = solution.speck, solution.job.volume(solution.job.size)
             doubts = yield from find_doubts(self._editor(time), nodes, solution.level, *sizes, n)
             found += [
                 (cost, to_position(time, p, image), to_position(time, q, image))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from ..contours.sample import Window, take_windows
+from ..contours.sample import Sample
 from ..corrections.correction import Correction
 from ..images import boxes
-from ..images.frames import Frame
 from ..runtime.files import refuse_existing
 from ..runtime.progress import Steps, within
 from ..runtime.schedule import require_memory
@@ -27,9 +27,9 @@ def run(
     image, frames = fitted.image, fitted.frames()
     pixels = math.prod(image.label_shape)
     _check(fitted, guides, pixels, out)
-    samples: dict[int, tuple[Frame, list[Window]]] = {}
+    samples: dict[int, Sample] = {}
 
-    def sample(time: int) -> Steps[tuple[Frame, list[Window]]]:
+    def sample(time: int) -> Steps[Sample]:
         if time not in samples:
             frame = frames[time]
             if math.prod(frame.shape) <= limits.TILED_ABOVE and fitted.settings.tile is None:
@@ -38,24 +38,28 @@ def run(
                     raise ValueError(
                         "Every pixel of the image is NaN or infinite, in at least one channel"
                     )
-            samples[time] = frame, (yield from take_windows(frame))
+            samples[time] = yield from choosing.sample_of(fitted, guides, frame)
         return samples[time]
 
+    if image.lacks_z_step:
+        fitted = choosing.with_z_step(fitted, (yield from sample(len(frames) // 2)))
     if choosing.is_open(fitted):
-        votes = []
+        estimates = []
         for time in boxes.spread(len(frames), choosing.FRAMES_ASKED):
-            votes += yield from choosing.canvass(fitted, *(yield from sample(time)))
-        fitted = choosing.decide(fitted, votes)
+            estimates += yield from choosing.estimate(fitted, (yield from sample(time)))
+        fitted = choosing.decide(fitted, estimates)
 
-    def prepare(time: int) -> Steps[tuple[Job, list[Window]]]:
-        if time == 0:
-            return first, first_windows
-        frame, windows = yield from sample(time)
+    def prepare(time: int) -> Steps[tuple[Job, Sample]]:
+        if time == 0 and prepared:
+            return prepared
+        taken = yield from sample(time)
         del samples[time]
-        return (yield from Job.of(fitted, guides, frame, windows)), windows
+        taken = replace(taken, frame=replace(taken.frame, z_step=fitted.z_step))
+        return (yield from Job.of(fitted, guides, taken)), taken
 
-    first_frame, first_windows = yield from sample(0)
-    first = yield from Job.of(fitted, guides, first_frame, first_windows)
+    prepared = None
+    prepared = yield from prepare(0)
+    first, _ = prepared
     sides = limits.tile_sides(first)
     if sides is None and out is None:
         working = limits.BYTES_PER_PIXEL * pixels / len(frames) * limits.enlargement(first)

@@ -16,7 +16,8 @@ import numpy as np
 from ..images.image import check_axes, check_spacing
 from ..runtime.files import whole_file
 
-FORMAT = 1
+FORMAT = 2
+FIRST_MODEL = "built-in-24138cb"  # what made all the files of format 1, which name no model
 AUTO = "auto"  # how a file or a flag writes None
 LONGEST = 1e9
 
@@ -65,8 +66,8 @@ class Option(NamedTuple):
         raise ValueError(f"{name} must be {wanted}, not {value!r}")
 
 
-def option(default: Any, *args: Any, **kwargs: Any) -> Any:
-    return field(default=default, metadata={"option": Option(*args, **kwargs)})
+def option(default: Any, *args: Any, compare: bool = True, **kwargs: Any) -> Any:
+    return field(default=default, compare=compare, metadata={"option": Option(*args, **kwargs)})
 
 
 SCOPES = ("arrays", "unstated", "all")
@@ -78,10 +79,11 @@ class Settings:
 
     content: str = option(
         AUTO, "choice", "content",
-        "What the image shows. objects: nuclei or cells on a background. tissue: cells or grains "
+        "What the image shows. objects: nuclei or cells on a background. cells: whole cells, "
+        "beside a stain of their nuclei. tissue: cells or grains "
         "that fill the field. color: regions of like colour, as in a photograph. boundaries: the "
         "image is another tool's map of borders.",
-        (AUTO, "objects", "tissue", "color", "boundaries"),
+        (AUTO, "objects", "cells", "tissue", "color", "boundaries"),
     )  # fmt: skip
     size: float | None = option(
         None, "length", "size", "How wide a typical cell or nucleus is.", limits=(1e-12, LONGEST)
@@ -158,6 +160,11 @@ class Settings:
         "unstated, or all.",
         SCOPES,
     )  # fmt: skip
+    model: str | None = option(
+        None, "text", "model",
+        "The model that these settings were last used with. It is a record, and no choice.",
+        compare=False,
+    )  # fmt: skip
 
     def __post_init__(self) -> None:
         for item in fields(self):
@@ -188,17 +195,23 @@ class Settings:
             part.write_text(self.to_toml(), "utf-8")
 
     @classmethod
+    def from_toml(cls, text: str) -> Settings:
+        values = tomllib.loads(text)
+        if not values:
+            raise ValueError("it is empty")
+        version = values.pop("format", FORMAT)
+        if version not in (1, FORMAT):
+            raise ValueError(
+                f"it has format {version!r}, and this version reads formats 1 to {FORMAT}"
+            )
+        if version == 1 and "spacing_for" in values:  # saved by a run, and not typed
+            values["model"] = FIRST_MODEL
+        return cls().changed(values)
+
+    @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Settings:
         try:
-            values = tomllib.loads(Path(path).read_text("utf-8-sig"))
-            if not values:
-                raise ValueError("it is empty")
-            version = values.pop("format", FORMAT)
-            if version != FORMAT:
-                raise ValueError(
-                    f"it has format {version!r}, and this version reads format {FORMAT}"
-                )
-            return cls().changed(values)
+            return cls.from_toml(Path(path).read_text("utf-8-sig"))
         except UnicodeDecodeError as error:
             raise ValueError(
                 f"{path} is not UTF-8 text: save it again with that encoding"

@@ -5,47 +5,48 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..contours.detected import Detected
-from ..graph.patch import CLEAR, FOREGROUND, ON_EDGE, PIXELS, SEED, Patch
+from ..graph.patch import Patch
 from ..graph.seeds import territories
 from ..runtime.arrays import Array
 from ..runtime.progress import Iteration, Steps
 from ..solver import alternation
 from ..solver.alternation import LabelStep, Partition
-from ..solver.edges import Graph, Moments, components, regions
+from ..solver.edges import Moments, components, regions
+from .choosing import is_blank
 from .job import Job
+from .support import POOR, signs_of, support_from
 
 
-class Habits(NamedTuple):
+class ContentParameters(NamedTuple):
     """What differs between the kinds of content. The values did best over all the scored sets."""
 
     anchors: tuple[float, float]  # the weights at which the connect and the cut class are held
     speck: float  # of the typical diameter: a smaller region joins a neighbour
     core: float  # likewise, for the part of a region that is clear of borders
-    foreground: float  # a region with a smaller share of it is background
+    foreground: float  # a region with a lower mean of it is background
 
 
-HABITS = {
-    "objects": Habits((0.15, 0.86), 0.25, 0.1, 0.5),
-    "tissue": Habits((0.15, 0.95), 0.3, 0.15, 0.2),
-    "boundaries": Habits((0.32, 1.0), 0.28, 0, 0),
-    "color": Habits((0.1, 0.9), 0.35, 0, 0),
+PARAMETERS = {
+    "objects": ContentParameters((0.15, 0.86), 0.25, 0.1, 0.5),
+    "cells": ContentParameters((0.15, 0.86), 0.25, 0.1, 0.5),
+    "tissue": ContentParameters((0.15, 0.95), 0.3, 0.15, 0.2),
+    "boundaries": ContentParameters((0.32, 1.0), 0.28, 0, 0),
+    "color": ContentParameters((0.1, 0.9), 0.35, 0, 0),
 }
-TISSUE_BY_COLOUR = Habits((0.1, 0.9), 0.6, 0, 0.2)
+TISSUE_BY_COLOUR = ContentParameters((0.1, 0.9), 0.6, 0, 0.2)
 # 2-means finds two classes in any weights, even if every edge is a border, or none is. Edges held
 # at the anchors prevent that. This is their length in each class, as a share of the graph's own.
 ANCHORED = 0.3
 BINS = 40
-POOR = 0.5  # support: most images below it had a match score under 0.7, and most above it over
 
 
-def habits_of(job: Job) -> Habits:
-    by_colour = isinstance(job.cue, Detected) and job.cue.colour
-    return TISSUE_BY_COLOUR if by_colour else HABITS[job.fitted.settings.content]
+def parameters_of(job: Job) -> ContentParameters:
+    content = job.fitted.settings.content
+    return TISSUE_BY_COLOUR if content == "tissue" and job.uses_colour else PARAMETERS[content]
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class Report:
         The number of regions.
     history : tuple of Iteration
     support : float
-        From 0 to 1: how much stronger the borders are than the insides. NaN with no borders.
+        From 0 to 1: a rough estimate of the match score. With no regions it is 0, or NaN if the
+        frame is blank.
     threshold : float
         The weight above which an edge is cut, unless that would leave a contour open.
     histogram : (2, 40) array
@@ -85,20 +87,19 @@ class Solution:
 
     @classmethod
     def of(cls, job: Job, patch: Patch, values: Array | None = None) -> Steps[Solution]:
-        settings, graph = job.fitted.settings, patch.graph
+        patch = job.reweighed(patch)
+        graph = patch.graph
         total = float(graph.lengths.sum()) + graph.held_connect.length or 1.0
-        low, high = habits_of(job).anchors
-        held = graph.held_connect.plus(Moments.at(low, ANCHORED * total))
-        graph = replace(graph, held_connect=held, held_cut=Moments.at(high, ANCHORED * total))
-        step, start = alternation.label_step(
-            settings.solver, values, 4 if job.frame.ndim == 2 else 8
+        low, high = parameters_of(job).anchors
+        graph = replace(
+            graph,
+            held_connect=graph.held_connect.plus(Moments.at(low, ANCHORED * total)),
+            held_cut=Moments.at(high, ANCHORED * total),
         )
-        return cls(
-            job,
-            replace(patch, graph=graph),
-            step,
-            (yield from alternation.alternate(graph, step, start)),
-        )
+        n_labels = 4 if job.frame.ndim == 2 else 8
+        step, start = alternation.label_step(job.fitted.settings.solver, values, n_labels)
+        partition = yield from alternation.alternate(graph, step, start)
+        return cls(job, replace(patch, graph=graph), step, partition)
 
     @cached_property
     def level(self) -> float:
@@ -106,82 +107,105 @@ class Solution:
         return self.level_at(self.job.fitted.settings.granularity)
 
     def level_at(self, granularity: float) -> float:
-        _, connect, cut, _ = self.partition.history[-1]
-        return alternation.threshold(connect, cut, granularity)
+        last = self.partition.history[-1]
+        return alternation.threshold(last.mean_connect, last.mean_cut, granularity)
 
     @property
     def speck(self) -> float:
-        return self.volume(habits_of(self.job).speck * self.job.size)
-
-    def volume(self, diameter: float) -> float:
-        """The pixels in a disc or a ball, as far as the stack's thickness lets it be one."""
-        frame = self.job.frame
-        depth = min(2 / 3 * diameter / frame.steps[0], frame.shape[0]) if frame.ndim == 3 else 1
-        return math.pi / 4 * diameter**2 * max(depth, 1)
+        return self.job.volume(parameters_of(self.job).speck * self.job.size)
 
     def ids(self) -> Steps[tuple[Array, Report]]:
         """Each node's id: 0 on the background, and else from 1 with no gaps, or its seed's."""
-        fitted, graph = self.job.fitted, self.patch.graph
-        settings, habits = fitted.settings, habits_of(self.job)
-        labels = yield from alternation.regrain(
-            graph, self.step, self.partition, settings.granularity
-        )
+        graph = self.patch.graph
+        granularity = self.job.fitted.settings.granularity
+        labels = yield from alternation.regrain(graph, self.step, self.partition, granularity)
         if self.job.guides.seeds:
-            labels = self._with_seeds(labels)
+            labels = self._divide_by_seeds(labels)
         bins = (graph.weights * BINS).astype(int).clip(0, BINS - 1) + BINS * graph.is_cut(labels)
         histogram = np.bincount(bins, graph.lengths, 2 * BINS).reshape(2, BINS)
-        found = self.patch.contracted(labels)
-        core = self.volume(habits.core * self.job.size)
-        while (groups := _absorbed(found, self.speck, core)) is not None:
-            labels, found = groups[labels], found.contracted(groups)
 
-        pixels, seed_of = found.sums[PIXELS], found.sums[SEED].astype(np.int32)
-        kept = (seed_of > 0) | (found.sums[FOREGROUND] >= habits.foreground * pixels)
-        kept[0] = False
-        if settings.content == "tissue" and not (len(found.graph.edges) or self.job.guides.mask):
-            kept &= seed_of > 0  # a field without one border is empty, and no cell
-        support = _support(found.graph, kept)
-        if settings.one_per_seed:
-            ids = self._territories(found, kept[found.graph.edges].all(1))
-        else:
-            # The pieces of one seed share an id, even if they do not touch.
-            first = np.arange(len(kept))
-            _, at, which = np.unique(seed_of, return_index=True, return_inverse=True)
-            ids = np.where(seed_of > 0, at[which], first) * kept
-        names, ids = np.unique(ids, return_inverse=True)
-        pixels, on_edge = (np.bincount(ids, found.sums[row]) for row in (PIXELS, ON_EDGE))
+        labels, found = self._absorb_specks(labels)
+        is_region = self._find_foreground(found)
+        support = yield from self._support(found, is_region)
+        ids = self._filter_and_number(found, self._group_by_seeds(found, is_region))
+        count = np.count_nonzero(np.unique(ids))
+        return ids[labels], Report(
+            int(count), self.partition.history, support, self.level, histogram
+        )
+
+    def _absorb_specks(self, labels: Array) -> tuple[Array, Patch]:
+        """The labels without specks, and the graph of their regions."""
+        found = self.patch.contracted(labels)
+        core = self.job.volume(parameters_of(self.job).core * self.job.size)
+        while True:
+            sums = found.sums
+            # Where a second look found smaller objects, specks are smaller too.
+            scale = 2 ** (self.job.frame.ndim * np.minimum(sums.mean(sums.octaves), 0))
+            is_speck = (sums.pixels < self.speck * scale) | (sums.clear < core * scale)
+            is_speck &= found.seeds == 0
+            is_speck[0] = False
+            groups = _join_weakest_neighbours(found, is_speck)
+            if groups is None:
+                return labels, found
+            labels = groups[labels]
+            found = found.contracted(groups)
+
+    def _find_foreground(self, found: Patch) -> Array:
+        is_seeded = found.seeds > 0
+        least = parameters_of(self.job).foreground
+        is_region = is_seeded | (found.sums.mean(found.sums.foreground) >= least)
+        is_region[0] = False
+        has_no_border = len(found.graph.edges) == 0 and not self.job.guides.mask
+        if self.job.fitted.settings.content == "tissue" and has_no_border:
+            is_region &= is_seeded  # such a field is empty, and no cell
+        return is_region
+
+    def _support(self, found: Patch, is_region: Array) -> Steps[float]:
+        job = self.job
+        if is_region.any():
+            return support_from(signs_of(found, is_region, job.typical))
+        return math.nan if (yield from is_blank(job.fitted, job.guides, job.frame)) else 0.0
+
+    def _group_by_seeds(self, found: Patch, is_region: Array) -> Array:
+        """A name for each region, which the pieces of one seed share; 0 for the background."""
+        if self.job.fitted.settings.one_per_seed:
+            first, second = found.graph.edges.T
+            return self._territories(found, is_region[first] & is_region[second])
+        _, first_piece, seed_rank = np.unique(found.seeds, return_index=True, return_inverse=True)
+        names = np.where(found.seeds > 0, first_piece[seed_rank], np.arange(len(is_region)))
+        return names * is_region
+
+    def _filter_and_number(self, found: Patch, names: Array) -> Array:
+        fitted = self.job.fitted
+        settings = fitted.settings
+        names, groups = np.unique(names, return_inverse=True)
+        pixels = np.bincount(groups, found.sums.pixels)
         kept = names > 0
         if settings.min_size:
-            kept &= pixels >= self.volume(fitted.in_pixels(settings.min_size))
+            kept &= pixels >= self.job.volume(fitted.in_pixels(settings.min_size))
         if settings.max_size:
-            kept &= pixels <= self.volume(fitted.in_pixels(settings.max_size))
+            kept &= pixels <= self.job.volume(fitted.in_pixels(settings.max_size))
         if settings.drop_edge:
-            kept &= on_edge == 0
-        final = (names if settings.one_per_seed else np.cumsum(kept)) * kept
-        return final.astype(np.int32)[ids][labels], Report(
-            int(kept.sum()), self.partition.history, support, self.level, histogram
-        )
+            kept &= np.bincount(groups, found.sums.on_edge) == 0
+        ids = names if settings.one_per_seed else np.cumsum(kept)
+        return (ids * kept).astype(np.int32)[groups]
 
-    def _territories(self, patch: Patch, passable: Any) -> Array:
-        widths = patch.sums[PIXELS] ** (1 / self.job.frame.ndim)
-        return territories(patch.graph.only(passable), patch.sums[SEED], widths)
+    def _territories(self, patch: Patch, passable: Array) -> Array:
+        widths = patch.sums.pixels ** (1 / self.job.frame.ndim)
+        return territories(patch.graph.only(passable), patch.seeds, widths)
 
-    def _with_seeds(self, labels: Array) -> Array:
+    def _divide_by_seeds(self, labels: Array) -> Array:
         """Divide the regions that hold several seeds, and lift seeds out of the background."""
         graph = self.patch.graph
-        owner = self._territories(
-            self.patch, ~graph.is_cut(labels) & (labels[graph.edges[:, 0]] > 0)
-        )
+        inside_regions = ~graph.is_cut(labels) & (labels[graph.edges[:, 0]] > 0)
+        owner = self._territories(self.patch, inside_regions)
         return regions(graph.edges, owner * len(labels) + labels)
 
 
-def _absorbed(found: Patch, speck: float, core: float) -> Array | None:
-    """Groups in which each speck has joined the neighbour behind its weakest border."""
-    small = (found.sums[PIXELS] < speck) | (found.sums[CLEAR] < core)
-    small &= found.sums[SEED] == 0
-    small[0] = False
+def _join_weakest_neighbours(found: Patch, chosen: Array) -> Array | None:
+    """Groups in which each chosen node has joined the neighbour behind its weakest border."""
     graph = found.graph
-    edge, side = np.nonzero(small[graph.edges])
+    edge, side = np.nonzero(chosen[graph.edges])
     if len(edge) == 0:
         return None
     order = np.argsort(graph.weights[edge], kind="stable")
@@ -189,10 +213,3 @@ def _absorbed(found: Patch, speck: float, core: float) -> Array | None:
     joined = np.zeros(len(graph.edges), bool)
     joined[edge[order[weakest]]] = True
     return components(graph.n_nodes, graph.edges, joined)
-
-
-def _support(graph: Graph, kept: Array) -> float:
-    borders = graph.moments(kept[graph.edges].any(1))
-    return (
-        float(np.clip(borders.mean - graph.held_connect.mean, 0, 1)) if borders.length else math.nan
-    )

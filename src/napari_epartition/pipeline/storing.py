@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..contours.sample import Window
+from ..contours.sample import Sample
 from ..images import boxes, ome_zarr
 from ..images.frames import in_axes, place
 from ..images.image import Image
@@ -28,7 +28,7 @@ from .tiles import Tiling
 CHUNK = {2: 1024, 3: 128}  # the longest side of a chunk, where it divides a tile
 DISK_PER_PIXEL = 0.02  # bytes: less than any image with objects in it needs
 
-Prepare = Callable[[int], Steps[tuple[Job, list[Window]]]]
+Prepare = Callable[[int], Steps[tuple[Job, Sample]]]
 
 
 def work_folder(out: Path) -> Path:
@@ -63,8 +63,8 @@ def on_disk(
             store = _Store.create(folder / "labels", image, sides)
             reports = []
             for time in range(image.sizes["T"]):
-                job, windows = yield from prepare(time)
-                tiling = yield from Tiling.of(job, windows, sides, folder)
+                job, sample = yield from prepare(time)
+                tiling = yield from Tiling.of(job, sample, sides, folder)
                 if job.fitted.settings.grow:
                     plain = _Store.create(folder / "before-growing", image, sides).levels[0]
                     reports.append((yield from tiling.segment(plain, store.axes)))

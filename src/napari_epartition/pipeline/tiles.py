@@ -15,15 +15,13 @@ from typing import Any
 import numpy as np
 from imagecodecs import zstd_decode, zstd_encode
 
-from ..contours import network
-from ..contours.detected import halo_for, zoom_for
-from ..contours.sample import Window, busiest_point
+from ..contours.look import reach_of
+from ..contours.sample import Sample
 from ..graph import seams
 from ..graph.borders import face_areas
-from ..graph.patch import Patch
+from ..graph.patch import Patch, Sums
 from ..images import boxes
 from ..images.frames import in_axes, place
-from ..images.resample import scaled_shape
 from ..runtime.arrays import Array, Box, Lazy
 from ..runtime.files import whole_file
 from ..runtime.progress import Progress, Steps
@@ -50,18 +48,16 @@ class Tiling:
     levels: tuple[float, ...]  # the thresholds at which tiles are contracted, if they are
 
     @classmethod
-    def of(
-        cls, job: Job, windows: list[Window], sides: tuple[int, ...], folder: Path
-    ) -> Steps[Tiling]:
+    def of(cls, job: Job, sample: Sample, sides: tuple[int, ...], folder: Path) -> Steps[Tiling]:
         frame, levels = job.frame, []
         if len(boxes.grid(frame.shape, sides)) > 1:
-            box = boxes.grown(busiest_point(windows[0]), SAMPLE[frame.ndim], frame.shape)
+            box = boxes.grown(sample.busiest_point(), SAMPLE[frame.ndim], frame.shape)
             weighed = yield from job.holding(context(job, box)).weigh(box)
-            sample = yield from Solution.of(job, weighed.patch, weighed.values)
+            trial = yield from Solution.of(job, weighed.patch, weighed.values)
             wanted = job.fitted.settings.granularity
             scale = math.prod(frame.shape) / math.prod(boxes.shape_of(box))
             if scale * len(weighed.patch.graph.edges) > CONTRACTED_ABOVE:
-                levels = [sample.level_at(g) for g in sorted({0, wanted, max(wanted, 0) + CAUTION})]
+                levels = [trial.level_at(g) for g in sorted({0, wanted, max(wanted, 0) + CAUTION})]
         return cls(job, sides, folder, tuple(levels))
 
     @property
@@ -90,13 +86,14 @@ class Tiling:
             yield Progress("Joining the tiles", done, len(cores))
             with np.load(self._path(core)) as saved:
                 graph = Graph(
-                    saved["sums"].shape[1],
+                    len(saved["pixels"]),
                     saved["edges"],
                     saved["weights"],
                     saved["lengths"],
                     Moments(*saved["held"].tolist()),
                 )
-                patches.append(Patch(graph, saved["sums"]))
+                sums = Sums._make(saved[name] for name in Sums._fields)
+                patches.append(Patch(graph, sums, saved["seeds"]))
         patch, places = yield from seams.stitch(patches, self._seams())
         del patches
         ids, report = yield from (yield from Solution.of(self.job, patch)).ids()
@@ -118,6 +115,7 @@ class Tiling:
         nodes, _, patch, faces, _ = yield from job.weigh(core)
         graph, groups = patch.graph, np.arange(patch.graph.n_nodes, dtype=np.int32)
         if self.levels:
+            graph = job.reweighed(patch).graph
             cut = np.zeros(len(graph.edges), bool)
             for level in self.levels:
                 cut |= graph.is_cut(
@@ -130,7 +128,8 @@ class Tiling:
             "key": key,
             "nodes": np.frombuffer(zstd_encode(nodes, level=1), np.uint8),
             "groups": groups,
-            "sums": patch.sums,
+            **patch.sums._asdict(),
+            "seeds": patch.seeds,
             "edges": graph.edges,
             "weights": graph.weights,
             "lengths": graph.lengths,
@@ -152,16 +151,15 @@ class Tiling:
             job.cue,
             core,
             frame.shape,
+            frame.field,
+            frame.steps,
             self.levels,
         )
         digest = hashlib.sha256(repr(about).encode())
-        guides = (
-            guide.read(frame.time, box)
-            for guide in (job.guides.mask, job.guides.superpixels)
-            if guide
-        )
-        for array in (frame.raw(box), *guides):
-            digest.update(np.ascontiguousarray(array).data)
+        given = job.guides.superpixels
+        for array in (frame.read(box), job.outside(box), given and given.read(frame.time, box)):
+            if array is not None:
+                digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
     def _seams(self) -> Iterator[tuple[int, int, seams.Face, seams.Face, float]]:
@@ -189,9 +187,7 @@ class Tiling:
 
 def context(job: Job, core: Box) -> Box:
     """The pixels that a box's graph depends on."""
-    zoom = zoom_for(job.size)
-    halo = halo_for(scaled_shape(boxes.shape_of(core), job.frame.steps * zoom), job.frame.ndim)
-    reach = MARGIN * job.size + (halo + network.STRIDE + 8) / zoom  # 8 for resampling twice
+    reach = MARGIN * job.size + reach_of(job.frame, job.size, core)
     return boxes.grown(core, job.frame.reach(reach), job.frame.shape)
 
 

@@ -62,6 +62,19 @@ class Graph:
     def moments(self, chosen: Any = True) -> Moments:
         return Moments.of(self.weights, self.lengths * chosen)
 
+    def node_sums(self, values: Array) -> Array:
+        """For each node, the sum of a value of its edges."""
+        return np.bincount(self.edges.ravel(), values.repeat(2), self.n_nodes)
+
+    def find(self, pairs: Array) -> Array:
+        """The numbers of the edges between pairs of nodes, in a graph from `merge_parallel`."""
+
+        def keys(ends: Array) -> Array:
+            first, second = ends.T.astype(np.int64)
+            return np.minimum(first, second) * self.n_nodes + np.maximum(first, second)
+
+        return np.searchsorted(keys(self.edges), keys(pairs))
+
     def only(self, chosen: Array) -> Graph:
         edges = self.edges.compress(chosen, axis=0)
         return replace(

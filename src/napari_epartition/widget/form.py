@@ -19,7 +19,7 @@ from .source import channel_layers, describe, rescale
 
 ABOUT_ONE_IMAGE = ("axes", "spacing", "unit", "channel")
 TYPED: WeakKeyDictionary[Any, dict[str, str]] = WeakKeyDictionary()  # by layer; outlives the widget
-ONLY_IN_FILES = ("axes_for", "spacing_for")
+ONLY_IN_FILES = ("axes_for", "spacing_for", "model")
 GUIDES = {
     "boundary map": (
         (layers.Image,),

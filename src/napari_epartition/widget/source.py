@@ -93,10 +93,7 @@ def describe(layer: Any, axes: str | None = None) -> Image:
         for a, s, u in zip(letters, steps, layer.units, strict=False)
     }
     spacing, unit = units.calibration(lengths, letters)
-    own_steps = file.spacing and spacing and np.allclose(spacing[-2:], file.spacing[-2:])
-    if spacing and not (
-        own_steps and np.isclose(spacing[0], (file.spacing or spacing)[-len(spacing) :][0])
-    ):
+    if spacing and not (file.spacing and np.allclose(spacing, file.voxel[-len(spacing) :])):
         return replace(image, spacing=spacing, unit=unit)
     return replace(image, unit=unit or image.unit, name=file.name, notes=file.notes)
 

@@ -25,7 +25,7 @@ def step(x: Plane, width: float = 1.0) -> Plane:
     return np.clip(0.5 + x / width, 0, 1).astype(np.float32)
 
 
-class Dice:
+class Random:
     """A seeded source of the random things that scenes are made of."""
 
     def __init__(self, *seed: int) -> None:
@@ -34,17 +34,17 @@ class Dice:
     def chance(self, probability: float) -> bool:
         return bool(self.rng.random() < probability)
 
-    def even(self, low: float, high: float) -> float:
+    def uniform(self, low: float, high: float) -> float:
         return float(self.rng.uniform(low, high))
 
-    def log(self, low: float, high: float) -> float:
+    def log_uniform(self, low: float, high: float) -> float:
         return float(np.exp(self.rng.uniform(np.log(low), np.log(high))))
 
     def maybe(self, probability: float, low: float, high: float) -> float:
         """An effect's strength, or 0 where the effect is absent."""
-        return self.even(low, high) if self.chance(probability) else 0.0
+        return self.uniform(low, high) if self.chance(probability) else 0.0
 
-    def each(self, labels: Labels, low: float, high: float) -> Plane:
+    def per_label(self, labels: Labels, low: float, high: float) -> Plane:
         """One random value for each label, painted on it."""
         return self.rng.uniform(low, high, labels.max() + 1).astype(np.float32)[labels]
 
@@ -55,7 +55,7 @@ class Dice:
         """Smooth noise of about unit spread, with features ``scale`` pixels across."""
         scale = max(scale, 1.0)
         side = int(1.5 * SIDE / scale) + 6
-        turn = self.even(0, 2 * np.pi)
+        turn = self.uniform(0, 2 * np.pi)
         cos, sin = np.cos(turn) / scale, np.sin(turn) / scale
         linear = np.array([[cos / stretch, sin / stretch], [-sin, cos]])
         shift = side / 2 + self.rng.random(2) - linear @ (SIDE / 2, SIDE / 2)
@@ -83,15 +83,20 @@ class Dice:
         """Short curved fibres that enclose nothing."""
         canvas = np.zeros((SIDE, SIDE), np.uint8)
         for _ in range(min(self.rng.poisson(count), 80)):
-            heading = self.even(0, 7) + np.cumsum(self.rng.normal(0, 0.25, 8))
+            heading = self.uniform(0, 7) + np.cumsum(self.rng.normal(0, 0.25, 8))
             path = (
                 np.cumsum(np.c_[np.cos(heading), np.sin(heading)], 0)
                 * length
-                * self.even(0.4, 1.4)
+                * self.uniform(0.4, 1.4)
                 / 8
             )
             points = (path + self.rng.uniform(0, SIDE, 2)).astype(np.int32)
             cv2.polylines(
-                canvas, [points], False, int(self.even(90, 255)), max(1, round(width)), cv2.LINE_AA
+                canvas,
+                [points],
+                False,
+                int(self.uniform(90, 255)),
+                max(1, round(width)),
+                cv2.LINE_AA,
             )
         return blur(canvas.astype(np.float32) / 255, 0.4 * width)

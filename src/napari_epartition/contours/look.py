@@ -1,0 +1,177 @@
+"""One look of the detector at a frame, at one scale: in a volume, from all three directions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from ..images import boxes
+from ..images.frames import Frame
+from ..images.resample import Resampling, scaled_shape
+from ..models.detector import DIAMETER, STRIDE, SURVEY_CELL, Detector
+from ..runtime.arrays import Array, Box
+from ..runtime.progress import Steps
+from ..runtime.threads import in_threads
+from .scaling import Scaling
+
+MAX_ZOOM = 4.0
+LEAST_GAIN = 1.5  # in zoom, for another look to be worth taking
+THINNING = 0.5  # in a volume every second plane is enough, as the other directions fill in
+# In diameters. Sections along z show no whole object in a thinner stack, or with a longer step.
+THINNEST_STACK = 1.0
+LONGEST_STEP = {"objects": 0.42, "cells": 0.42, "tissue": 0.3}
+HALO = 32  # pixels of context around a block, beyond which only doubtful borders change
+BLOCK = 448  # the side of a block: longer ones take more memory and save no time
+WHOLE = 704  # a plane with no longer side is one block
+BATCH = 2**17  # pixels of small planes run at once
+# For objects, half of the boundary map is shallowness. That parts nuclei at necks with no visible
+# seam, and leaves an evenly thin object whole.
+NECKS = 0.5
+NEARBY = 19  # pixels: most of a diameter
+LEAST_DEPTH = 0.3
+
+
+class Answer(NamedTuple):
+    """The detector's maps on some box."""
+
+    boundary: Array
+    foreground: Array
+    shallowness: Array  # beside the deepest place nearby: 1 at necks, and 0 along a thin cell
+    fit: Array  # the chance that the regions there have a size that this scale suits
+    misfit: Array  # the chance that they are too large, less that they are too small
+
+
+def zoom_for(size: float) -> float:
+    return min(DIAMETER / size, MAX_ZOOM)
+
+
+def halo_for(shape: Sequence[int], ndim: int) -> int:
+    """The context around a tile of the working grid. In a plane, the detector's whole reach costs
+    little. Around a large block of a volume even half of it would double the work.
+    """
+    if ndim == 2:
+        return 4 * HALO
+    return HALO * 3 // 4 if math.prod(shape) > 128**3 else 2 * HALO
+
+
+def reach_of(frame: Frame, size: float, core: Box) -> float:
+    """How far from a box, in pixels of the plane, the image bears on the answer of a look."""
+    zoom = zoom_for(size)
+    working = scaled_shape(boxes.shape_of(core), frame.steps * zoom)
+    return (halo_for(working, frame.ndim) + STRIDE + 8) / zoom  # 8 for resampling twice
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    detector: Detector
+    frame: Frame
+    scaling: Scaling
+    content: str
+    size: float  # pixels of the image: the diameter that this look suits
+    halo: int | None = None  # pixels at the working size, in place of `halo_for`
+
+    @cached_property
+    def is_thick(self) -> bool:
+        step = self.frame.steps[0] / self.size
+        depth = boxes.shape_of(self.frame.field)[0] * step
+        return (
+            self.frame.ndim == 3 and depth >= THINNEST_STACK and step <= LONGEST_STEP[self.content]
+        )
+
+    @cached_property
+    def grid(self) -> tuple[int, ...]:
+        """The shape of the frame's field at the working size."""
+        zooms = self.frame.steps * zoom_for(self.size)
+        if not self.is_thick:
+            zooms[0] = min(zooms[0], 1)
+        return scaled_shape(boxes.shape_of(self.frame.field), zooms)
+
+    def rescaled(self, octaves: int) -> Look | None:
+        """A look at regions of another size, unless the limit on zoom makes it much the same."""
+        other = replace(self, size=self.size * 2.0**octaves, halo=HALO)
+        gain = zoom_for(other.size) / zoom_for(self.size)
+        return None if 1 / LEAST_GAIN < gain < LEAST_GAIN else other
+
+    def onto_image(self, box: Box) -> Resampling:
+        field = self.frame.field
+        return Resampling(self.grid, boxes.shape_of(field), boxes.relative(box, field))
+
+    def answer(self, needed: Box) -> Steps[Answer]:
+        """On a box of the working grid."""
+        found = yield from self._sections(needed, 0)
+        if self.is_thick:
+            for normal in (1, 2):
+                found += yield from self._sections(needed, normal)
+            found /= 3
+        return Answer(*found)
+
+    def contours(self, answer: Answer) -> Array:
+        """The boundary map and the foreground."""
+        boundary = answer.boundary
+        if self.content != "tissue":
+            boundary = boundary + NECKS * (answer.shallowness - boundary)
+        return np.stack([boundary, answer.foreground])
+
+    def _sections(self, needed: Box, normal: int) -> Steps[Array]:
+        """The maps of an `Answer`, from the planes across one axis."""
+        frame = self.frame
+        field_shape = boxes.shape_of(frame.field)
+        planes = list(self.grid)
+        if self.is_thick:
+            planes[normal] = min(max(1, round(planes[normal] * THINNING)), field_shape[normal])
+        onto_grid = Resampling(planes, self.grid, needed)
+        halo = self.halo or halo_for(boxes.shape_of(needed), frame.ndim)
+        window = list(boxes.grown(onto_grid.source, [halo] * 3, planes))
+        window = [slice(part.start // STRIDE * STRIDE, part.stop) for part in window]
+        window[normal] = onto_grid.source[normal]
+        outer = tuple(window)
+
+        def at_working_size(slab: Box) -> Array:
+            resample = Resampling(field_shape, planes, boxes.shifted(slab, outer))
+            return self.scaling(resample(frame.read(boxes.shifted(resample.source, frame.field))))
+
+        shape = boxes.shape_of(outer)
+        parts = yield from in_threads("Resampling", at_working_size, boxes.slabs(shape, 16))
+        pixels = np.concatenate(parts, 1 if shape[0] > 1 else 2)
+        del parts
+        found = yield from self._detect(np.moveaxis(pixels, normal + 1, 1))
+        found = np.moveaxis(found, 1, normal + 1)
+        return onto_grid(found[:, *boxes.relative(onto_grid.source, outer)])
+
+    def _detect(self, planes: Array) -> Steps[Array]:
+        """From (channel, plane, y, x) to (map, plane, y, x), block by block."""
+        shape = planes.shape[1:]
+        maps = np.empty((len(Answer._fields), *shape), np.float32)
+
+        def on_block(core: Box) -> None:
+            window = boxes.grown(core, (0, HALO, HALO), shape)
+            for whole, part in zip(maps, self._predict(planes[:, *window]), strict=True):
+                whole[core] = part[boxes.relative(core, window)]
+
+        longest = WHOLE if max(shape[1:]) <= WHOLE else BLOCK
+        height, width = boxes.even_sides(shape[1:], (longest, longest), STRIDE)
+        blocks = boxes.grid(shape, (max(1, BATCH // (height * width)), height, width))
+        yield from in_threads("Finding contours", on_block, blocks)
+        return maps
+
+    def _predict(self, planes: Array) -> Answer:
+        prediction = self.detector.predict(planes)
+        boundary, foreground, depth = prediction.contours(self.content)
+        deepest = ndimage.maximum_filter(depth, NEARBY, axes=(1, 2))
+        shallowness = 1 - depth / np.maximum(deepest, LEAST_DEPTH)
+        survey = prediction.survey
+        count, rows, columns = survey.octaves.shape
+        enlarge = Resampling(
+            (count, rows, columns),
+            (count, rows * SURVEY_CELL, columns * SURVEY_CELL),
+            boxes.whole(boundary.shape),
+        )
+        fit = enlarge(survey.objects + survey.tissue)
+        misfit = enlarge(survey.too_large - survey.too_small)
+        return Answer(boundary, foreground, shallowness, fit, misfit)

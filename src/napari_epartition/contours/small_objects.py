@@ -1,0 +1,94 @@
+"""Whether many objects are far smaller than the typical ones, and by how much.
+
+At the working size they are mere spots, as are dust and noise. So some spots are looked at closely.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import ndimage
+
+from ..models.detector import SURVEY_CELL
+from ..runtime.arrays import Array
+from .look import Look, zoom_for
+from .views import CROP, View, busiest
+
+# In pixels at the working size.
+RING = 5  # the radius at which a spot must stand out all round
+NARROWEST = 7  # of the foreground of objects that the first look finds
+
+CLOSE_UP = 64  # pixels at the closer look's working size
+OCTAVES = (-2, -3)  # from the typical size, at which spots are looked at
+CONTRAST = 0.2  # of the scaled range
+FEWEST = 4  # small objects
+LEAST_SHARE = 0.2  # of the number of typical ones. Fewer are debris, or their caps in a volume.
+LOOKED_AT = 8
+SURE = 0.85
+
+
+def typical_objects(foreground: Array) -> Array:
+    """Where the first look found objects that are no mere spots, with a rim."""
+    planes = (1, 2)
+    cores = ndimage.minimum_filter(foreground > 0.5, NARROWEST, axes=planes)
+    return ndimage.maximum_filter(cores, NARROWEST + 2, axes=planes)
+
+
+def _spots(planes: Array) -> Array:
+    """How far each pixel of (channel, 1, y, x) is brighter or darker than all of a ring around it.
+    Only each spot's strongest pixel is above 0.
+    """
+    ring = np.zeros((1, 1, 2 * RING + 1, 2 * RING + 1), bool)
+    for angle in np.linspace(0, 2 * np.pi, 12, endpoint=False):
+        ring[..., RING + round(RING * np.sin(angle)), RING + round(RING * np.cos(angle))] = True
+    brighter = planes - ndimage.maximum_filter(planes, footprint=ring)
+    darker = ndimage.minimum_filter(planes, footprint=ring) - planes
+    contrast = np.maximum(brighter, darker).max(0)
+    spots, count = ndimage.label(contrast > CONTRAST)
+    peaks = np.zeros_like(contrast)
+    for position in ndimage.maximum_position(contrast, spots, range(1, count + 1)):
+        peaks[position] = contrast[position]
+    return peaks
+
+
+def small_octaves(look: Look, views: list[View]) -> int | None:
+    """The scale that suits the small objects; None if there are too few."""
+    zooms = look.frame.steps[1:] * zoom_for(look.size)
+    crops = busiest(views, int(CROP / zooms.max()))
+    working = [crop.zoomed(zooms) for crop in crops]
+    scaled = [look.scaling(crop.pixels) for crop in working]
+    peaks = [_spots(pixels) * crop.counted for pixels, crop in zip(scaled, working, strict=True)]
+    if sum(map(np.count_nonzero, peaks)) < FEWEST:
+        return None
+
+    spots = []
+    typical_count = 0
+    for crop, pixels, contrast in zip(crops, scaled, peaks, strict=True):
+        taken = typical_objects(look.detector.predict(pixels).contours(look.content).foreground)
+        typical_count += ndimage.label(taken)[1]
+        for z, y, x in np.argwhere((contrast > 0) & ~taken):
+            spots.append((contrast[z, y, x], crop, (np.array([y, x]) + 0.5) / zooms))
+    if len(spots) < FEWEST:
+        return None
+    spots.sort(key=lambda spot: -spot[0])
+    looked_at = spots[:: max(1, len(spots) // LOOKED_AT)][:LOOKED_AT]
+    chances = {}
+    for octaves in OCTAVES:
+        if closer := look.rescaled(octaves):
+            chances[octaves] = [_chance(closer, crop, centre) for _, crop, centre in looked_at]
+    if not chances:
+        return None
+    best = max(chances, key=lambda octaves: np.mean(chances[octaves]))
+    confirmed = np.greater(chances[best], SURE)
+    expected = confirmed.mean() * len(spots)
+    return best if confirmed.sum() >= FEWEST and expected >= LEAST_SHARE * typical_count else None
+
+
+def _chance(closer: Look, crop: View, centre: Array) -> float:
+    """That there is an object at a (y, x) of a crop."""
+    zooms = closer.frame.steps[1:] * zoom_for(closer.size)
+    side = round(CLOSE_UP / zooms.min())
+    y, x = np.maximum(centre - side / 2, 0).astype(int).tolist()
+    pixels = crop.part(y, x, side).zoomed(zooms).pixels
+    (chances,) = closer.detector.predict(closer.scaling(pixels)).survey.objects
+    row, column = ((centre - (y, x)) * zooms / SURVEY_CELL).astype(int)
+    return float(chances[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].max(initial=0))

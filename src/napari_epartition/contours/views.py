@@ -1,0 +1,102 @@
+"""Parts of planes, at any scale, and how to pick those that have most to show."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..images.resample import Resampling, scaled_shape
+from ..runtime.arrays import Array
+
+CROP = 160  # pixels at the detector's scale: seven objects across
+CROPS = 4
+BLOCK = 4  # pixels: noise averages out over a block of this side
+
+
+class View(NamedTuple):
+    pixels: Array  # (channel, 1, y, x)
+    counted: Array  # (1, y, x) of bool: off the mask and on blanks, pixels play no part
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.pixels.shape[2:]
+
+    def part(self, y: int, x: int, side: int) -> View:
+        box = (..., slice(y, y + side), slice(x, x + side))
+        return View(self.pixels[box], self.counted[box])
+
+    def zoomed(self, zooms: Array) -> View:
+        """By a factor along y and one along x."""
+        shape = self.counted.shape
+        resample = Resampling(shape, scaled_shape(shape, np.r_[1, zooms]))
+        pixels = resample(self.pixels)
+        if self.counted.all():
+            return View(pixels, np.ones(pixels.shape[1:], bool))
+        return View(pixels, resample(self.counted) > 0.99)
+
+
+def block_sums(planes: Array, side: int) -> Array:
+    """Over squares of the last two axes. What is left over at the ends is dropped."""
+    rows, columns = (length // side for length in planes.shape[-2:])
+    planes = planes[..., : rows * side, : columns * side]
+    strips = planes.reshape(*planes.shape[:-2], rows, side, columns * side).sum(-2)
+    return np.add.reduce([strips[..., k::side] for k in range(side)])
+
+
+def activity(view: View, cell: int) -> Array:
+    """For each channel and each cell, how much its blocks differ from their neighbours."""
+    sums = block_sums(view.pixels[:, 0], BLOCK)
+    down = np.abs(np.diff(sums, axis=1, append=sums[:, -1:]))
+    across = np.abs(np.diff(sums, axis=2, append=sums[:, :, -1:]))
+    change = down + across
+    if not view.counted.all():
+        counted = block_sums(view.counted[0], BLOCK) == BLOCK**2
+        change *= counted
+        change[:, :-1] *= counted[1:]
+        change[:, :, :-1] *= counted[:, 1:]
+    return block_sums(change, cell // BLOCK)
+
+
+def busiest(views: list[View], side: int = CROP) -> list[View]:
+    """The CROPS busiest crops of some views, or the views whole if they are no larger."""
+    if sum(view.counted.size for view in views) > CROPS * side**2:
+        found = [scored for view in views for scored in _busy_crops(view, side)]
+        found.sort(key=lambda scored: -scored[0])
+        views = [crop for _, crop in found[:CROPS]]
+    return _counting(views)
+
+
+def _counting(views: list[View]) -> list[View]:
+    """Those with pixels that count. If the mask leaves none, all pixels count."""
+    counting = [view for view in views if view.counted.any()]
+    return counting or [view._replace(counted=~view.counted) for view in views]
+
+
+def _busy_crops(view: View, side: int) -> list[tuple[float, View]]:
+    """A view's busiest crops that hardly overlap, each after its activity."""
+    cell = BLOCK * max(1, side // 40)
+    if min(view.shape) < 2 * cell:
+        return [(0.0, view.part(0, 0, CROPS * side))]
+    scores = activity(view, cell).sum(0, dtype=float)
+    span = np.minimum(side // cell, scores.shape)
+    # Each crop's sum, weighted towards its middle so that a lone object is not cut.
+    for axis, length in enumerate(span):
+        taper = np.hanning(length + 2)[1:-1] + 0.5
+        scores = sliding_window_view(scores, length, axis) @ taper
+    rows_apart, columns_apart = span * 3 // 4
+    found: list[tuple[float, View]] = []
+    while len(found) < CROPS and scores.max() >= 0:
+        y, x = (int(index) for index in np.unravel_index(scores.argmax(), scores.shape))
+        found.append((float(scores[y, x]), view.part(y * cell, x * cell, side)))
+        rows = slice(max(0, y - rows_apart), y + rows_apart + 1)
+        columns = slice(max(0, x - columns_apart), x + columns_apart + 1)
+        scores[rows, columns] = -1
+    return found
+
+
+def crops_at(views: list[View], zooms: Array) -> list[View]:
+    """The busiest crops, at another scale."""
+    crops = [crop.zoomed(zooms) for crop in busiest(views, int(CROP / zooms.max()))]
+    return _counting(crops)

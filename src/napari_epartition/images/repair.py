@@ -1,0 +1,45 @@
+"""Replace the pixels that would mislead the detector by their neighbours, in place."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import ndimage
+
+from ..runtime.arrays import Array
+from ..runtime.compiled import kernel
+from . import boxes
+
+
+def fill_from_nearest(pixels: Array, missing: Array) -> None:
+    """On (channel, z, y, x), plane by plane."""
+    for z in np.flatnonzero(missing.any((1, 2))).tolist():
+        if missing[z].all():
+            pixels[:, z] = 0
+            continue
+        box = boxes.grown(boxes.around(missing[z]), (1, 1), missing[z].shape)
+        holes = missing[z][box]
+        nearest = ndimage.distance_transform_edt(holes, return_distances=False, return_indices=True)
+        part = pixels[:, z][:, *box]
+        part[:, holes] = part[:, *nearest[:, holes]]
+
+
+@kernel
+def remove_hot_pixels(plane: Array, spike: float) -> None:
+    """Level each pixel that lies further than ``spike`` above or below all eight neighbours."""
+    height, width = plane.shape
+    for y in range(height):
+        for x in range(width):
+            value = plane[y, x]
+            if abs(value - plane[y, x - 1 if x else width - 1]) <= spike:
+                continue
+            lowest = np.inf
+            highest = -np.inf
+            for row in range(max(y - 1, 0), min(y + 2, height)):
+                for column in range(max(x - 1, 0), min(x + 2, width)):
+                    if row != y or column != x:
+                        lowest = min(lowest, plane[row, column])
+                        highest = max(highest, plane[row, column])
+            if value > highest + spike:
+                plane[y, x] = highest
+            elif value < lowest - spike:
+                plane[y, x] = lowest

@@ -1,0 +1,88 @@
+"""Run a contour detector. ``training/network.py`` says how it is built."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..runtime.arrays import Array
+from ..runtime.onnx import load_onnxruntime
+
+HEADS = ("objects", "tissue", "cells")
+DIAMETER = 22.0  # pixels: the working size, in the middle of those that it was trained on
+STRIDE = 16  # a shift by a multiple of this shifts the output and changes nothing else
+SURVEY_CELL = 8  # pixels
+
+
+class Contours(NamedTuple):
+    """Probabilities of (plane, y, x)."""
+
+    boundary: Array
+    foreground: Array
+    depth: Array  # from 0 on a region's border to 1 at its deepest point
+
+
+class Survey(NamedTuple):
+    """What is there, as (plane, y, x) in cells of SURVEY_CELL pixels."""
+
+    objects: Array  # the chance of objects or cells, at a size that the detector can work at
+    tissue: Array
+    octaves: Array  # log2 of their diameter over DIAMETER
+    whole_cells: Array  # the chance that they are confluent cells, or lie around stained nuclei
+    too_small: Array  # the chance of regions that are too small to work at
+    too_large: Array
+
+    def fitting(self, content: str) -> Array:
+        return self.tissue if content == "tissue" else self.objects
+
+
+@dataclass(frozen=True)
+class Prediction:
+    logits: Array  # of (plane, head, map, y within a cell, x within a cell, row, column)
+    survey: Survey
+    shape: tuple[int, ...]  # (y, x)
+
+    def contours(self, content: str) -> Contours:
+        logits = self.logits[:, HEADS.index(content)]
+        cells = 0.5 + 0.5 * np.tanh(0.5 * logits)  # the logistic function, without overflow
+        planes, maps, _, _, rows, columns = cells.shape
+        pixels = np.empty((maps, planes, 2 * rows, 2 * columns), np.float32)
+        for y, x in np.ndindex(2, 2):
+            pixels[..., y::2, x::2] = cells[:, :, y, x].swapaxes(0, 1)
+        height, width = self.shape
+        return Contours(*pixels[..., :height, :width])
+
+
+@dataclass(frozen=True)
+class Detector:
+    network: bytes = field(repr=False)  # in the ONNX format
+
+    def predict(self, planes: Array) -> Prediction:
+        """On (channel, plane, y, x), with one to three channels in about [0, 1]."""
+        height, width = planes.shape[2:]
+        if len(planes) == 2:
+            planes = np.stack([*planes, planes.mean(0)])
+        planes = np.broadcast_to(planes, (3, *planes.shape[1:])).swapaxes(0, 1)
+        padding = [(0, 0), (0, 0), (0, -height % STRIDE), (0, -width % STRIDE)]
+        batch = np.ascontiguousarray(np.pad(planes, padding, "edge"), np.float32)
+        logits, content, *others = _session(self.network).run(None, {"image": batch})
+
+        _, objects, tissue = content.swapaxes(0, 1)
+        rows = -(-height // SURVEY_CELL)
+        columns = -(-width // SURVEY_CELL)
+        parts = (objects, tissue, *(other[:, 0] for other in others))
+        survey = Survey(*(part[:, :rows, :columns] for part in parts))
+        cells = (len(batch), len(HEADS), len(Contours._fields), 2, 2, *logits.shape[2:])
+        return Prediction(logits.reshape(cells), survey, (height, width))
+
+
+@lru_cache(maxsize=2)
+def _session(network: bytes) -> Any:
+    onnxruntime = load_onnxruntime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # the threads are ours, one to a block
+    options.enable_cpu_mem_arena = False  # it would keep its peak for the life of the process
+    return onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,44 @@
+"""How far a result can be trusted: an estimate of its match score, from its own regions."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from ..graph.learnt import Typical
+from ..graph.patch import Patch
+from ..runtime.arrays import Array
+
+
+class Signs(NamedTuple):
+    """Means over the regions, in which small ones count less."""
+
+    outline: float  # the weight of their borders
+    clear: float  # the share of their pixels that is clear of borders
+    foreground: float
+    size_error: float  # octaves from the size that the detector worked at
+
+
+# A logistic fit to the match scores of the scored images. The accuracy benchmark refits it.
+SLOPES = Signs(outline=6.0, clear=3.0, foreground=1.0, size_error=-2.0)
+INTERCEPT = -5.5
+POOR = 0.55
+
+
+def signs_of(found: Patch, is_region: Array, typical: Typical) -> Signs:
+    """``found`` has a node for each region."""
+    graph = found.graph
+    sums = found.sums
+    length = graph.node_sums(graph.lengths)
+    outline = np.ones(graph.n_nodes)  # of a region that only the mask or the field's edge ends
+    np.divide(graph.node_sums(graph.lengths * graph.weights), length, outline, where=length > 0)
+    octaves = typical.octaves_of(sums)
+    importance = np.minimum(2 ** (typical.ndim * octaves), 1) * is_region
+    values = [outline, sums.mean(sums.clear), sums.mean(sums.foreground), np.abs(octaves)]
+    return Signs(*np.average(values, 1, importance).tolist())
+
+
+def support_from(signs: Signs) -> float:
+    return float(expit(INTERCEPT + np.dot(SLOPES, signs)))

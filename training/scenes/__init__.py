@@ -1,0 +1,1 @@
+"""Generated scenes with known labels. `mixture.paint` draws one."""
