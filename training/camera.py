@@ -39,52 +39,60 @@ def smudged(random: Random, image: Plane, objects: NDArray[np.bool_]) -> Plane:
 
 
 def photograph(random: Random, image: Plane, size: float, noisiest: float) -> Plane:
-    """Blur, uneven light, coarse or oblong pixels, noise, hot pixels, saturation and JPEG
-    blocks.
-    """
+    """Blur, uneven light, coarse or oblong pixels, noise, and what a camera and a file add."""
     shape = image.shape
-    image = np.maximum(image, 0) / np.maximum(
-        np.percentile(image[::2, ::2], 99.8, axis=(0, 1)), 0.05
-    )
-    image = image.astype(np.float32)
-    coarse = [1.0, 1.0]
+    brightest = np.maximum(np.percentile(image[::2, ::2], 99.8, axis=(0, 1)), 0.05)
+    image = (np.maximum(image, 0) / brightest).astype(np.float32)
+    pixel = np.ones(2)  # the camera's, in the scene's
     if random.chance(0.15):  # a section along z
-        coarse[0] = random.uniform(1, max(1, min(5, size / 4.5)))
+        pixel[0] = random.uniform(1, max(1, min(5, size / 4.5)))
         image = blur(image, 0.5, max(0.5, min(size, 40) * random.uniform(0.02, 0.1)))
     elif random.chance(0.3):  # small objects, enlarged for the detector
-        coarse = [random.uniform(1, max(1, min(4, size / 6)))] * 2
+        pixel[:] = random.uniform(1, max(1, min(4, size / 6)))
     image = blur(image, random.log_uniform(0.25, 1.3)).reshape(shape)
     if random.chance(0.5):
-        contrast = min(1, 0.1 + 2.5 * image.std((0, 1)).max() / max(image.mean(), 0.01))
-        light = resize(random.white((3, 3)), shape) * random.uniform(0, 0.4) * contrast
-        image = image * np.exp(light) + random.maybe(0.3, 0, 0.25) * (1 + light[::-1])
-    image = resize(image, (round(shape[0] / coarse[0]), round(shape[1] / coarse[1])))
-    noise = random.log_uniform(noisiest / 50, noisiest) / max(coarse) ** 0.5
-    shot = random.maybe(0.6, 0.3, 0.97)
-    image = image + noise * np.sqrt(1 - shot + shot * np.abs(image)) * random.white(image.shape)
-    if random.chance(0.06):
+        image = _unevenly_lit(random, image)
+    image = resize(image, tuple(round(side) for side in shape[:2] / pixel))
+    noise = random.log_uniform(noisiest / 50, noisiest) / float(pixel.max()) ** 0.5
+    image = _stored(random, _noisy(random, image, noise))
+    return resize(image.astype(np.float32), shape)
+
+
+def _unevenly_lit(random: Random, image: Plane) -> Plane:
+    contrast = min(1, 0.1 + 2.5 * image.std((0, 1)).max() / max(image.mean(), 0.01))
+    light = resize(random.white((3, 3)), image.shape) * random.uniform(0, 0.4) * contrast
+    return image * np.exp(light) + random.maybe(0.3, 0, 0.25) * (1 + light[::-1])
+
+
+def _noisy(random: Random, image: Plane, noise: float) -> Plane:
+    shot_share = random.maybe(0.6, 0.3, 0.97)
+    spread = noise * np.sqrt(1 - shot_share + shot_share * np.abs(image))
+    image = image + spread * random.white(image.shape)
+    if random.chance(0.06):  # rows differ
         image += noise * random.uniform(0.2, 0.8) * random.white((len(image), 1, 1))
     if random.chance(0.08):
-        image += random.uniform(0.3, 3) * (
-            random.rng.random(image.shape) < random.log_uniform(1e-4, 3e-3)
-        )
+        heat = random.uniform(0.3, 3)
+        is_hot = random.rng.random(image.shape) < random.log_uniform(1e-4, 3e-3)
+        image += heat * is_hot
+    return image
+
+
+def _stored(random: Random, image: Plane) -> Plane:
+    """Saturated, clipped below, with few grey levels, or as a JPEG."""
     if random.chance(0.15):
         middle, top = np.percentile(image[::2, ::2], [50, 99.5], axis=(0, 1))
         image = np.minimum(image, middle + (top - middle) * random.uniform(0.5, 1) + 0.05)
     if random.chance(0.12):
-        image = np.maximum(
-            image, np.percentile(image[::2, ::2], random.uniform(1, 30), axis=(0, 1))
-        )
+        floor = np.percentile(image[::2, ::2], random.uniform(1, 30), axis=(0, 1))
+        image = np.maximum(image, floor)
     if random.chance(0.1):
         levels = random.log_uniform(25, 200)
         image = np.rint(image * levels) / levels
-    if random.chance(0.08) and shape[2] != 2:
+    if random.chance(0.08) and image.shape[2] != 2:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.uniform(35, 90))]
-        packed = cv2.imencode(".jpg", np.clip(image * 170 + 20, 0, 255).astype(np.uint8), quality)[
-            1
-        ]
-        image = cv2.imdecode(packed, cv2.IMREAD_UNCHANGED).reshape(image.shape) / 170
-    return resize(image.astype(np.float32), shape)
+        _, jpeg = cv2.imencode(".jpg", np.clip(image * 170 + 20, 0, 255).astype(np.uint8), quality)
+        image = cv2.imdecode(jpeg, cv2.IMREAD_UNCHANGED).reshape(image.shape) / 170
+    return image
 
 
 def present(random: Random, image: Plane) -> Plane:

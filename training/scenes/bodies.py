@@ -5,9 +5,16 @@ from __future__ import annotations
 import numpy as np
 from scipy import ndimage
 
-from .objects import chromatin, contacts
+from .geometry import (
+    beside,
+    border_distance,
+    contacts,
+    depth,
+    islands,
+)
+from .nuclei import chromatin
 from .scene import Scene, typical_size
-from .shapes import beside, border_distance, depth, islands, mosaic, scatter, stars
+from .shapes import mosaic, scatter, stars
 from .textures import SIDE, Labels, Plane, Random, blur, step
 
 

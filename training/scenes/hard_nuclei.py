@@ -4,9 +4,19 @@ from __future__ import annotations
 
 import numpy as np
 
-from .objects import chromatin, contacts, surroundings
-from .scene import Scene, diameter_of, spread_to_background
-from .shapes import GRID, beside, border_distance, cell_means, depth, islands, mosaic, scatter
+from .geometry import (
+    GRID,
+    beside,
+    border_distance,
+    cell_means,
+    contacts,
+    depth,
+    islands,
+    nearest_region,
+)
+from .nuclei import chromatin, surroundings
+from .scene import Scene, diameter_of
+from .shapes import mosaic, scatter
 from .textures import SIDE, Labels, Plane, Random, blur, step
 
 SMALLEST = 3.0  # pixels across
@@ -38,7 +48,8 @@ def two_sizes(random: Random, size: float) -> Scene:
     stain += random.maybe(0.4, 0, 0.3) * blur(stain, small_size * 0.6)
     if random.chance(0.2):
         stain = np.exp(-stain * random.uniform(0.5, 2))
-    local_size = spread_to_background(np.where(large > 0, large_size, small_size), labels)
+    local_size = np.where(large > 0, large_size, small_size).astype(np.float32)
+    local_size = local_size[nearest_region(labels)]
     return Scene(stain[..., None].astype(np.float32), size, labels, local_size=local_size)
 
 

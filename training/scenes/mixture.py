@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 
-from . import bodies, hard_nuclei, objects, plants, thin, tissue
+from . import bodies, electron, grains, hard_nuclei, nuclei, plants, thin, tissue, transmitted
 from .scene import Scene
 from .textures import Random
 
 WEIGHTS = {
-    objects.nuclei: 6,
-    objects.sections: 8,
-    objects.stained: 1,
-    objects.microbes: 2.5,
-    objects.adherent: 2,
-    objects.blank: 2,
+    nuclei.fluorescent: 6,
+    nuclei.optical_section: 8,
+    nuclei.stained: 1,
+    transmitted.microbes: 2.5,
+    transmitted.adherent: 2,
+    transmitted.blank: 2,
     hard_nuclei.two_sizes: 6,
     hard_nuclei.colony: 3,
     hard_nuclei.speckled: 6,
@@ -30,8 +30,8 @@ WEIGHTS = {
     thin.live_culture: 9,
     plants.plant_section: 5,
     tissue.membranes: 8,
-    tissue.electron: 4,
-    tissue.grains: 3.5,
+    electron.neuropil: 4,
+    grains.grains: 3.5,
 }
 WORKING_SIZES = (14, 38)  # pixels
 LARGE_SIZES = (42, 220)  # too large for the detector, which must learn to say so

@@ -4,8 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from .geometry import (
+    border_distance,
+    filled,
+    local_axes,
+    warped_grid,
+    whole_regions,
+)
 from .scene import Scene, diameter_of
-from .shapes import border_distance, filled, local_axes, warped_grid, whole_regions
 from .textures import SIDE, Labels, Plane, Random, blur, step
 from .tissue import wall, wall_strength
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
-from .shapes import border_distance, depth
+from .geometry import (
+    border_distance,
+    depth,
+)
 from .textures import Labels, Plane
 
 BOUNDARY_SIGMA = 1.0  # pixels; wider blurs small cells together, narrower leaks
@@ -71,11 +73,3 @@ def typical_size(labels: Labels, otherwise: float) -> float:
     if len(areas) < FEWEST_REGIONS:
         return otherwise
     return float(diameter_of(np.median(areas)))
-
-
-def spread_to_background(values: Plane, labels: Labels) -> Plane:
-    """Each background pixel takes the value of the nearest region."""
-    nearest = ndimage.distance_transform_edt(
-        labels == 0, return_distances=False, return_indices=True
-    )
-    return values[tuple(nearest)].astype(np.float32)

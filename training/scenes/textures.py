@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Plane = NDArray[np.float32]
 Labels = NDArray[np.int32]
 SIDE = 160  # of a scene, in pixels
+MOST_SPOTS = 900
+MOST_STRANDS = 80
 
 
 def blur(plane: Plane, sigma: float, sigma_y: float = 0) -> Plane:
@@ -56,7 +58,8 @@ class Random:
         scale = max(scale, 1.0)
         side = int(1.5 * SIDE / scale) + 6
         turn = self.uniform(0, 2 * np.pi)
-        cos, sin = np.cos(turn) / scale, np.sin(turn) / scale
+        cos = np.cos(turn) / scale
+        sin = np.sin(turn) / scale
         linear = np.array([[cos / stretch, sin / stretch], [-sin, cos]])
         shift = side / 2 + self.rng.random(2) - linear @ (SIDE / 2, SIDE / 2)
         flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if scale > 2 else cv2.INTER_LINEAR)
@@ -74,29 +77,21 @@ class Random:
         """Scattered dots, or vesicles, with peaks of up to 1."""
         canvas = np.zeros((SIDE, SIDE), np.uint8)
         thickness = max(1, round(radius / 2)) if rings else -1
-        for x, y, r, value in self.rng.random((min(self.rng.poisson(count), 900), 4)).tolist():
-            centre, reach = (int(x * SIDE * 8), int(y * SIDE * 8)), int(radius * (0.5 + r) * 8)
-            cv2.circle(canvas, centre, reach, int(90 + 165 * value), thickness, cv2.LINE_AA, 3)
-        return blur(canvas.astype(np.float32) / 255, 0.3 * radius * (not rings))
+        spots = self.rng.random((min(self.rng.poisson(count), MOST_SPOTS), 4))
+        for x, y, size, brightness in spots.tolist():
+            centre = (int(x * SIDE * 8), int(y * SIDE * 8))  # in eighths of a pixel
+            reach = int(radius * (0.5 + size) * 8)
+            cv2.circle(canvas, centre, reach, int(90 + 165 * brightness), thickness, cv2.LINE_AA, 3)
+        return blur(canvas.astype(np.float32) / 255, 0 if rings else 0.3 * radius)
 
     def strands(self, count: float, length: float, width: float) -> Plane:
         """Short curved fibres that enclose nothing."""
         canvas = np.zeros((SIDE, SIDE), np.uint8)
-        for _ in range(min(self.rng.poisson(count), 80)):
-            heading = self.uniform(0, 7) + np.cumsum(self.rng.normal(0, 0.25, 8))
-            path = (
-                np.cumsum(np.c_[np.cos(heading), np.sin(heading)], 0)
-                * length
-                * self.uniform(0.4, 1.4)
-                / 8
-            )
+        for _ in range(min(self.rng.poisson(count), MOST_STRANDS)):
+            headings = self.uniform(0, 7) + np.cumsum(self.rng.normal(0, 0.25, 8))
+            steps = np.c_[np.cos(headings), np.sin(headings)] / len(headings)
+            path = steps.cumsum(0) * length * self.uniform(0.4, 1.4)
             points = (path + self.rng.uniform(0, SIDE, 2)).astype(np.int32)
-            cv2.polylines(
-                canvas,
-                [points],
-                False,
-                int(self.uniform(90, 255)),
-                max(1, round(width)),
-                cv2.LINE_AA,
-            )
+            brightness = int(self.uniform(90, 255))
+            cv2.polylines(canvas, [points], False, brightness, max(1, round(width)), cv2.LINE_AA)
         return blur(canvas.astype(np.float32) / 255, 0.4 * width)

@@ -5,9 +5,17 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from .objects import contacts
+from .geometry import (
+    beside,
+    border_distance,
+    contacts,
+    depth,
+    islands,
+    stroke,
+    winding,
+)
 from .scene import Scene
-from .shapes import beside, border_distance, depth, files, islands, scatter, stars, stroke, winding
+from .shapes import rows, scatter, stars
 from .textures import SIDE, Labels, Plane, Random, blur, step
 
 
@@ -58,7 +66,7 @@ def _rods_in_rows(random: Random, size: float) -> Scene:
     """So tight that only a seam of light parts them, in phase contrast."""
     aspect = random.uniform(2, 7)
     width = size / aspect**0.5
-    labels = islands(random, files(random, size, aspect), size * 5, random.uniform(0.3, 1))
+    labels = islands(random, rows(random, size, aspect), size * 5, random.uniform(0.3, 1))
     room = blur((border_distance(labels) + 0.5) * (labels > 0), width * 0.13)
     labels = labels * (room > width * 0.09)
     body = step(room - width * random.uniform(0.1, 0.17), width * random.uniform(0.1, 0.25))
