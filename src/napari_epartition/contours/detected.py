@@ -82,17 +82,17 @@ class Detected:
         shape = boxes.shape_of(box)
         boundary = np.empty(shape, np.float32)
         foreground = np.empty(shape, np.float32)
-        working = look.contours(answer)
 
         def enlarge(slab: Box) -> None:
             resample = look.onto_image(boxes.shifted(slab, box))
-            part = working[:, *boxes.relative(resample.source, needed)]
-            boundary[slab], foreground[slab] = resample(part)
+            source = boxes.relative(resample.source, needed)
+            boundary[slab] = resample(answer.boundary[source])
+            foreground[slab] = resample(answer.foreground[source])
 
         yield from in_threads("Finding contours", enlarge, boxes.slabs(shape, 8))
         revised = yield from revisions(look, answer, needed, box, self.small_octaves)
         octaves = np.zeros(shape, np.float32) if revised else None
-        for part, share, offset, (second_boundary, second_foreground) in revised:
+        for part, share, offset, second_boundary, second_foreground in revised:
             boundary[part] += share * (second_boundary - boundary[part])
             foreground[part] += share * (second_foreground - foreground[part])
             if octaves is not None:

@@ -42,9 +42,9 @@ class Answer(NamedTuple):
 
     boundary: Array
     foreground: Array
-    shallowness: Array  # beside the deepest place nearby: 1 at necks, and 0 along a thin cell
-    fit: Array  # the chance that the regions there have a size that this scale suits
-    misfit: Array  # the chance that they are too large, less that they are too small
+    # Of the first look: the chance that regions are too large, less that they are too small.
+    # Of a second look: the chance that it suits them.
+    verdict: Array
 
 
 def zoom_for(size: float) -> float:
@@ -74,7 +74,7 @@ class Look:
     scaling: Scaling
     content: str
     size: float  # pixels of the image: the diameter that this look suits
-    halo: int | None = None  # pixels at the working size, in place of `halo_for`
+    is_second: bool = False
 
     @cached_property
     def is_thick(self) -> bool:
@@ -94,7 +94,7 @@ class Look:
 
     def rescaled(self, octaves: int) -> Look | None:
         """A look at regions of another size, unless the limit on zoom makes it much the same."""
-        other = replace(self, size=self.size * 2.0**octaves, halo=HALO)
+        other = replace(self, size=self.size * 2.0**octaves, is_second=True)
         gain = zoom_for(other.size) / zoom_for(self.size)
         return None if 1 / LEAST_GAIN < gain < LEAST_GAIN else other
 
@@ -111,13 +111,6 @@ class Look:
             found /= 3
         return Answer(*found)
 
-    def contours(self, answer: Answer) -> Array:
-        """The boundary map and the foreground."""
-        boundary = answer.boundary
-        if self.content != "tissue":
-            boundary = boundary + NECKS * (answer.shallowness - boundary)
-        return np.stack([boundary, answer.foreground])
-
     def _sections(self, needed: Box, normal: int) -> Steps[Array]:
         """The maps of an `Answer`, from the planes across one axis."""
         frame = self.frame
@@ -126,7 +119,7 @@ class Look:
         if self.is_thick:
             planes[normal] = min(max(1, round(planes[normal] * THINNING)), field_shape[normal])
         onto_grid = Resampling(planes, self.grid, needed)
-        halo = self.halo or halo_for(boxes.shape_of(needed), frame.ndim)
+        halo = HALO if self.is_second else halo_for(boxes.shape_of(needed), frame.ndim)
         window = list(boxes.grown(onto_grid.source, [halo] * 3, planes))
         window = [slice(part.start // STRIDE * STRIDE, part.stop) for part in window]
         window[normal] = onto_grid.source[normal]
@@ -163,8 +156,8 @@ class Look:
     def _predict(self, planes: Array) -> Answer:
         prediction = self.detector.predict(planes)
         boundary, foreground, depth = prediction.contours(self.content)
-        deepest = ndimage.maximum_filter(depth, NEARBY, axes=(1, 2))
-        shallowness = 1 - depth / np.maximum(deepest, LEAST_DEPTH)
+        if self.content != "tissue":
+            boundary = boundary + NECKS * (_shallowness(depth) - boundary)
         survey = prediction.survey
         count, rows, columns = survey.octaves.shape
         enlarge = Resampling(
@@ -172,6 +165,14 @@ class Look:
             (count, rows * SURVEY_CELL, columns * SURVEY_CELL),
             boxes.whole(boundary.shape),
         )
-        fit = enlarge(survey.objects + survey.tissue)
-        misfit = enlarge(survey.too_large - survey.too_small)
-        return Answer(boundary, foreground, shallowness, fit, misfit)
+        if self.is_second:
+            return Answer(boundary, foreground, enlarge(survey.objects + survey.tissue))
+        return Answer(boundary, foreground, enlarge(survey.too_large - survey.too_small))
+
+
+def _shallowness(depth: Array) -> Array:
+    """Beside the deepest place nearby: near 1 at necks, and 0 along the middle of a thin cell."""
+    _, height, width = depth.shape
+    deepest = ndimage.maximum_filter(depth[:, ::2, ::2], NEARBY // 2, axes=(1, 2))
+    deepest = np.maximum(deepest, LEAST_DEPTH).repeat(2, 1).repeat(2, 2)
+    return 1 - depth / deepest[:, :height, :width]

@@ -27,7 +27,8 @@ class Revision(NamedTuple):
     part: Box
     share: Array  # from 0 to 1: how far it replaces the first look
     octaves: int
-    contours: Array  # boundary and foreground
+    boundary: Array
+    foreground: Array
 
 
 def _ramp(values: Array, limits: tuple[float, float]) -> Array:
@@ -37,9 +38,9 @@ def _ramp(values: Array, limits: tuple[float, float]) -> Array:
 
 def _asked(look: Look, first: Answer, small_octaves: int | None) -> dict[int, Array]:
     """For each second look, how far each place asks for it."""
-    asked = {FURTHER: _ramp(first.misfit, MISFIT)}
+    asked = {FURTHER: _ramp(first.verdict, MISFIT)}
     if look.content == "tissue":
-        asked[CLOSER] = _ramp(-first.misfit, MISFIT)
+        asked[CLOSER] = _ramp(-first.verdict, MISFIT)
     elif small_octaves:
         asked[small_octaves] = (~typical_objects(first.foreground)).astype(np.float32)
     return asked
@@ -69,8 +70,10 @@ def revisions(
         answer = finish(second.answer(resample.source))
         share = share[extent]
         if octaves != small_octaves:  # that look has been checked already
-            share = share * _ramp(resample(answer.fit), TRUSTED)
-        return Revision(part, share, octaves, resample(second.contours(answer)))
+            share = share * _ramp(resample(answer.verdict), TRUSTED)
+        return Revision(
+            part, share, octaves, resample(answer.boundary), resample(answer.foreground)
+        )
 
     found = yield from in_threads("Looking again", revise, tasks)
     return [revision for revision in found if revision]

@@ -35,9 +35,6 @@ class Survey(NamedTuple):
     too_small: Array  # the chance of regions that are too small to work at
     too_large: Array
 
-    def fitting(self, content: str) -> Array:
-        return self.tissue if content == "tissue" else self.objects
-
 
 @dataclass(frozen=True)
 class Prediction:
