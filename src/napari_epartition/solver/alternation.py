@@ -58,21 +58,38 @@ def two_means(graph: Graph) -> tuple[float, float] | None:
     """
     if len(graph.weights) == 0:
         return None
-    low, span = graph.weights.min(), np.ptp(graph.weights) or 1.0
-    bins = ((graph.weights - low) / span * (BINS - 1)).astype(np.intp)
-    lengths, sums = (np.bincount(bins, x) for x in (graph.lengths, graph.lengths * graph.weights))
-    lengths, sums = lengths[lengths > 0], sums[lengths > 0]
-    cumulative = np.c_[[0, 0], np.cumsum([lengths, sums], 1)]
-    below = cumulative + np.array(graph.held_connect[:2])[:, None]
-    above = cumulative[:, -1:] - cumulative + np.array(graph.held_cut[:2])[:, None]
-    level, split, means = (below[1, 0] + above[1, 0]) / (below[0, 0] + above[0, 0]), -1, None
+    lengths, sums = _histogram(graph)
+    bin_means = sums / lengths
+    # For each split: the classes of the bins below it, and of the others.
+    length_below = np.r_[0, lengths.cumsum()]
+    sum_below = np.r_[0, sums.cumsum()]
+    connect_length = length_below + graph.held_connect.length
+    connect_sum = sum_below + graph.held_connect.first
+    cut_length = length_below[-1] - length_below + graph.held_cut.length
+    cut_sum = sum_below[-1] - sum_below + graph.held_cut.first
+
+    level = (connect_sum[0] + cut_sum[0]) / (connect_length[0] + cut_length[0])
+    means = None
+    previous = None
     for _ in range(BINS):
-        before, split = split, int(np.searchsorted(sums / lengths, level))
-        if split == before or not (below[0, split] and above[0, split]):
+        split = int(np.searchsorted(bin_means, level))
+        if split == previous or not (connect_length[split] and cut_length[split]):
             break
-        means = float(below[1, split] / below[0, split]), float(above[1, split] / above[0, split])
-        level = threshold(*means)
+        mean_connect = float(connect_sum[split] / connect_length[split])
+        mean_cut = float(cut_sum[split] / cut_length[split])
+        means = (mean_connect, mean_cut)
+        level = threshold(mean_connect, mean_cut)
+        previous = split
     return means
+
+
+def _histogram(graph: Graph) -> tuple[Array, Array]:
+    """For each bin of weights that is not empty: the sums of length and of length * weight."""
+    span = np.ptp(graph.weights) or 1.0
+    bins = ((graph.weights - graph.weights.min()) / span * (BINS - 1)).astype(np.intp)
+    lengths = np.bincount(bins, graph.lengths)
+    sums = np.bincount(bins, graph.lengths * graph.weights)
+    return lengths[lengths > 0], sums[lengths > 0]
 
 
 def threshold(mean_connect: float, mean_cut: float, granularity: float = 0.0) -> float:
@@ -104,24 +121,29 @@ def alternate(graph: Graph, step: LabelStep, state: Array | None) -> Steps[Parti
         energy = connect.scatter + cut.scatter
         if history and energy >= history[-1].energy:
             break
-        state, labels = trial, regions(graph.edges, trial)
+        state = trial
+        labels = regions(graph.edges, trial)
         history.append(Iteration(energy, connect.mean, cut.mean, count(labels)))
         yield fast.STAGE._replace(history=tuple(history))
         shift = max(abs(connect.mean - means[0]), abs(cut.mean - means[1]))
-        means = (connect.mean, cut.mean) if shift > SETTLED * (cut.mean - connect.mean) else None
+        if shift <= SETTLED * (cut.mean - connect.mean):
+            break
+        means = (connect.mean, cut.mean)
     if state is None or not history:
         mean = whole.mean if whole.length else 0.0
         only = Iteration(whole.scatter, mean, mean, count(labels))
         return Partition(labels, (only,), 0.0, np.zeros_like(labels))
-    return Partition(labels, tuple(history), 1 - history[-1].energy / (whole.scatter or 1), state)
+    explained = 1 - history[-1].energy / (whole.scatter or 1)
+    return Partition(labels, tuple(history), explained, state)
 
 
 def regrain(
     graph: Graph, step: LabelStep, partition: Partition, granularity: float
 ) -> Steps[Array]:
     """The regions after one more label step, with the means fixed and the threshold moved."""
-    _, connect, cut, _ = partition.history[-1]
-    if granularity == 0 or connect == cut:
+    last = partition.history[-1]
+    if granularity == 0 or last.mean_connect == last.mean_cut:
         return partition.labels
-    labels = yield from relabel(graph, step, partition.state, threshold(connect, cut, granularity))
+    level = threshold(last.mean_connect, last.mean_cut, granularity)
+    labels = yield from relabel(graph, step, partition.state, level)
     return regions(graph.edges, labels)

@@ -72,35 +72,43 @@ def partition(
         raise ValueError("thorough is only for solver='fast'")
     if sparse.issparse(edges) and lengths is not None:
         raise ValueError("lengths need edges as a list of pairs, not as a sparse matrix")
-    n, pairs, weights = _edge_list(edges, weights, "weights", n_nodes)
+    n_nodes, pairs, weights = _edge_list(edges, weights, "weights", n_nodes)
     lengths = np.ones(len(pairs)) if lengths is None else _per_edge(lengths, "lengths", len(pairs))
     if (lengths <= 0).any():
         raise ValueError("lengths must be above 0")
     if values is not None:
         values = np.asarray(values, float)
-        if values.ndim not in (1, 2) or len(values) != n or not np.isfinite(values).all():
-            raise ValueError(f"values must hold finite numbers for each of the {n} nodes")
+        if values.ndim not in (1, 2) or len(values) != n_nodes or not np.isfinite(values).all():
+            raise ValueError(f"values must hold finite numbers for each of the {n_nodes} nodes")
 
-    proper = pairs[:, 0] != pairs[:, 1]
-    graph = Graph(n, pairs, weights, lengths).only(proper)
+    graph = _without_loops(Graph(n_nodes, pairs, weights, lengths))
     # Sums of squares keep their precision only for weights near 0 and of moderate size.
-    low, span = (graph.weights.min(), np.ptp(graph.weights) or 1.0) if proper.any() else (0.0, 1.0)
+    low = 0.0
+    span = 1.0
+    if len(graph.edges):
+        low = float(graph.weights.min())
+        span = float(np.ptp(graph.weights)) or 1.0
     graph = replace(graph, weights=(graph.weights - low) / span)
-    merged = merge_parallel(n, graph.edges, graph.weights, graph.lengths)
-    among_twins = 0.0
+    merged = merge_parallel(n_nodes, graph.edges, graph.weights, graph.lengths)
+    among_parallel = 0.0  # the scatter that merging hides
     if len(merged.edges) < len(graph.edges):
-        among_twins = graph.moments().scatter - merged.moments().scatter
+        among_parallel = graph.moments().scatter - merged.moments().scatter
     found = finish(alternate(merged, *label_step(solver, values, n_labels, thorough=thorough)))
     history = tuple(
         Iteration(
-            float((energy + among_twins) * span**2),
-            float(low + span * connect),
-            float(low + span * cut),
-            k,
+            energy=(iteration.energy + among_parallel) * span**2,
+            mean_connect=low + span * iteration.mean_connect,
+            mean_cut=low + span * iteration.mean_cut,
+            regions=iteration.regions,
         )
-        for energy, connect, cut, k in found.history
+        for iteration in found.history
     )
     return replace(found, history=history)
+
+
+def _without_loops(graph: Graph) -> Graph:
+    first, second = graph.edges.T
+    return graph.only(first != second)
 
 
 def multicut(
@@ -133,9 +141,9 @@ def multicut(
     >>> multicut([(0, 1), (1, 2), (0, 2)], [3.0, 1.0, -2.0]).tolist()
     [0, 0, 1]
     """
-    n, pairs, costs = _edge_list(edges, costs, "costs", n_nodes)
-    graph = Graph(n, pairs, costs, np.ones(len(pairs))).only(pairs[:, 0] != pairs[:, 1])
-    return finish(fast.solve(n, graph.edges, graph.weights, thorough=thorough))
+    n_nodes, pairs, costs = _edge_list(edges, costs, "costs", n_nodes)
+    graph = _without_loops(Graph(n_nodes, pairs, costs, np.ones(len(pairs))))
+    return finish(fast.solve(n_nodes, graph.edges, graph.weights, thorough=thorough))
 
 
 def _edge_list(
@@ -144,14 +152,10 @@ def _edge_list(
     if sparse.issparse(edges):
         if numbers is not None:
             raise ValueError(f"a sparse matrix holds the {name} itself: leave {name} out")
-        if edges.ndim != 2 or edges.shape[0] != edges.shape[1]:
-            raise ValueError(f"a sparse matrix of edges must be square, not of shape {edges.shape}")
-        table = edges.tocsr().tocoo()
-        stored = _per_edge(table.data, name, table.nnz)
-        graph = merge_parallel(
-            edges.shape[0], np.column_stack(table.coords), stored, np.ones(table.nnz)
-        )
-        edges, numbers, n_nodes = graph.edges, graph.weights, n_nodes or graph.n_nodes
+        graph = _from_matrix(edges, name)
+        edges = graph.edges
+        numbers = graph.weights
+        n_nodes = n_nodes or graph.n_nodes
     if numbers is None:
         raise ValueError(f"{name} are missing: give one for each edge")
     pairs = np.asarray(edges)
@@ -161,19 +165,34 @@ def _edge_list(
         raise ValueError(f"edges must have shape (m, 2), not {pairs.shape}")
     if pairs.dtype.kind not in "iu":
         raise ValueError(f"edges must hold integer node ids, not {pairs.dtype}")
-    lowest, highest = (int(pairs.min()), int(pairs.max())) if pairs.size else (0, -1)
-    if n_nodes is not None and not (isinstance(n_nodes, Integral) and n_nodes >= 0):
-        raise ValueError(f"n_nodes must be a whole number, at least 0, not {n_nodes!r}")
-    n = highest + 1 if n_nodes is None else int(n_nodes)
-    if lowest < 0 or highest >= n:
+    n_nodes = _count_nodes(pairs, n_nodes)
+    return n_nodes, np.ascontiguousarray(pairs, np.int32), _per_edge(numbers, name, len(pairs))
+
+
+def _from_matrix(matrix: Any, name: str) -> Graph:
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(f"a sparse matrix of edges must be square, not of shape {matrix.shape}")
+    table = matrix.tocsr().tocoo()
+    stored = _per_edge(table.data, name, table.nnz)
+    pairs = np.column_stack(table.coords)
+    return merge_parallel(matrix.shape[0], pairs, stored, np.ones(table.nnz))
+
+
+def _count_nodes(pairs: Array, stated: int | None) -> int:
+    if stated is not None and not (isinstance(stated, Integral) and stated >= 0):
+        raise ValueError(f"n_nodes must be a whole number, at least 0, not {stated!r}")
+    lowest = int(pairs.min()) if pairs.size else 0
+    highest = int(pairs.max()) if pairs.size else -1
+    n_nodes = highest + 1 if stated is None else int(stated)
+    if lowest < 0 or highest >= n_nodes:
         raise ValueError(
-            f"edges hold node ids from {lowest} to {highest}, outside the range 0 to {n - 1}"
+            f"edges hold node ids from {lowest} to {highest}, outside the range 0 to {n_nodes - 1}"
         )
-    if n > MAX_NODES:
+    if n_nodes > MAX_NODES:
         raise ValueError(
-            f"{n:,} nodes are more than the limit of {MAX_NODES:,}: number them from 0"
+            f"{n_nodes:,} nodes are more than the limit of {MAX_NODES:,}: number them from 0"
         )
-    return n, np.ascontiguousarray(pairs, np.int32), _per_edge(numbers, name, len(pairs))
+    return n_nodes
 
 
 def _per_edge(numbers: ArrayLike, name: str, n_edges: int) -> Array:

@@ -103,11 +103,8 @@ def merge_parallel(n_nodes: int, edges: Array, weights: Array, lengths: Array) -
     """Make one edge of those between the same nodes: lengths add, and weights average."""
     ends = np.minimum(*edges.T), np.maximum(*edges.T)
     # Complex entries let one pass sum both the lengths and the weighted lengths.
-    table = (
-        sparse.coo_array((lengths + 1j * (lengths * weights), ends), (n_nodes, n_nodes))
-        .tocsr()
-        .tocoo()
-    )
+    sums = lengths + 1j * (lengths * weights)
+    table = sparse.coo_array((sums, ends), (n_nodes, n_nodes)).tocsr().tocoo()
     merged = np.column_stack([table.row, table.col]).astype(np.int32, copy=False)
     return Graph(n_nodes, merged, table.data.imag / table.data.real, table.data.real.copy())
 
@@ -120,7 +117,8 @@ def components(n_nodes: int, edges: Array, linked: Array) -> Array:
         parent[node] = node
     for edge in range(len(edges)):
         if linked[edge]:
-            u, v = edges[edge, 0], edges[edge, 1]
+            u = edges[edge, 0]
+            v = edges[edge, 1]
             while parent[u] != parent[v]:  # Rem's union, which keeps each parent below its child
                 if parent[u] < parent[v]:
                     u, v = v, u

@@ -34,15 +34,14 @@ def expand(edges: Array, costs: Array, labels: Array, alpha: int) -> Array:
     from thinqpbo import QPBODouble
 
     first, second = labels[edges.T]
+    # An edge's cost if neither node takes alpha, if only the second does, and if only the first.
     terms = costs * [first != second, first != alpha, second != alpha]
-    moving = terms.any(0)
+    can_change = terms.any(0)
     problem = QPBODouble(len(labels), len(edges))
     problem.add_node(len(labels))
     # 0 means "keep", because improve() starts from all zeros and set_label() does not work.
-    for u, v, neither, only_v, only_u in zip(
-        *edges[moving].T.tolist(), *terms[:, moving].tolist(), strict=True
-    ):
-        problem.add_pairwise_term(u, v, neither, only_v, only_u, 0.0)
+    for ends, term in zip(edges[can_change].tolist(), terms.T[can_change].tolist(), strict=True):
+        problem.add_pairwise_term(*ends, *term, 0.0)
     with _seeded:  # improve() draws its order of nodes from C's rand()
         ctypes.PyDLL("ucrtbase" if sys.platform == "win32" else None).srand(1)
         problem.improve()
@@ -62,17 +61,22 @@ def solve(
     labels = np.zeros(n_nodes, np.int32) if start is None else start
     if not costs.any():
         return labels
-    whole = np.rint(costs / np.abs(costs).max() * COST_STEPS)
+    rounded_costs = np.rint(costs / np.abs(costs).max() * COST_STEPS)
 
     def cost_of(labels: Array) -> float:
-        return float(whole[labels[edges[:, 0]] != labels[edges[:, 1]]].sum())
+        return float(rounded_costs[labels[edges[:, 0]] != labels[edges[:, 1]]].sum())
 
-    alpha, failures, best = 0, 0, cost_of(labels)
+    best = cost_of(labels)
+    alpha = 0
+    failures = 0
     while failures < n_labels:
         yield STAGE
-        moved = expand(edges, whole, labels, alpha)
-        if (cost := cost_of(moved)) < best:
-            labels, best, failures = moved, cost, 0
+        moved = expand(edges, rounded_costs, labels, alpha)
+        cost = cost_of(moved)
+        if cost < best:
+            labels = moved
+            best = cost
+            failures = 0
         else:
             failures += 1
         alpha = (alpha + 1) % n_labels

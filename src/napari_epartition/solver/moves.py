@@ -1,4 +1,8 @@
-"""The kernels of the fast label step, on adjacency lists. A positive cost attracts."""
+"""The kernels of the fast label step, on adjacency lists. A positive cost attracts.
+
+In the inner loops, unsigned indices spare numba its test for negative ones, and multiplying by a
+condition spares a branch that the processor cannot predict.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +14,7 @@ from ..runtime.arrays import Array
 from ..runtime.compiled import kernel
 
 GAIN = 1e-12  # of a node's summed absolute costs: a smaller gain may be rounding, and could cycle
+NONE = -1
 
 
 class Adjacency(NamedTuple):
@@ -22,40 +27,45 @@ class Adjacency(NamedTuple):
 
 @kernel
 def adjacency(
-    n: int, edges: Array, costs: Array, parts: Array, number: Array
+    n_nodes: int, edges: Array, costs: Array, parts: Array, number: Array
 ) -> tuple[Array, Array, Array]:
-    """Of the n nodes that have a ``number`` from 0, and the edges that lie inside ``parts``."""
-    start = np.zeros(n + 2, np.int64)
+    """Of the nodes that have a ``number`` from 0, and the edges that lie inside ``parts``."""
+    start = np.zeros(n_nodes + 1, np.int64)
     for edge in range(len(edges)):
-        u, v = edges[edge, 0], edges[edge, 1]
+        u = edges[edge, 0]
+        v = edges[edge, 1]
         if number[u] >= 0 and parts[u] == parts[v]:
-            start[number[u] + 2] += 1
-            start[number[v] + 2] += 1
-    for node in range(n):
-        start[node + 2] += start[node + 1]
-    neighbour, cost = np.empty(start[-1], np.int32), np.empty(start[-1], np.float64)
+            start[number[u] + 1] += 1
+            start[number[v] + 1] += 1
+    for node in range(n_nodes):
+        start[node + 1] += start[node]
+
+    neighbour = np.empty(start[-1], np.int32)
+    cost = np.empty(start[-1], np.float64)
+    next_slot = start.copy()
     for edge in range(len(edges)):
-        if number[edges[edge, 0]] >= 0 and parts[edges[edge, 0]] == parts[edges[edge, 1]]:
-            for side in range(2):
-                slot = number[edges[edge, side]] + 1
-                neighbour[start[slot]], cost[start[slot]] = (
-                    number[edges[edge, 1 - side]],
-                    costs[edge],
-                )
-                start[slot] += 1
-    return start[:-1], neighbour, cost
+        u = edges[edge, 0]
+        v = edges[edge, 1]
+        if number[u] >= 0 and parts[u] == parts[v]:
+            for node, other in ((number[u], number[v]), (number[v], number[u])):
+                neighbour[next_slot[node]] = other
+                cost[next_slot[node]] = costs[edge]
+                next_slot[node] += 1
+    return start, neighbour, cost
 
 
 @kernel
 def renumbered(labels: Array, limit: int) -> Array:
-    """From 0 with no gaps, in the order of first use."""
-    names, out, used = np.zeros(limit, np.int32), np.empty(len(labels), np.int32), 0
+    """From 0 with no gaps, in the order of first use. The labels lie below ``limit``."""
+    new_label = np.full(limit, NONE, np.int32)
+    result = np.empty(len(labels), np.int32)
+    used = 0
     for node in range(len(labels)):
-        if names[labels[node]] == 0:
+        if new_label[labels[node]] == NONE:
+            new_label[labels[node]] = used
             used += 1
-            names[labels[node]] = used
-        out[node] = names[labels[node]] - 1
-    return out
+        result[node] = new_label[labels[node]]
+    return result
 
 
 @kernel
@@ -67,7 +77,8 @@ def settled_groups(
     for node in range(len(labels)):
         groups[node] = len(labels) + cores[node]
         for k in range(start[node], start[node + 1]):
-            if (labels[neighbour[k]] == labels[node]) != (cost[k] > 0):
+            is_joined = labels[neighbour[k]] == labels[node]
+            if is_joined != (cost[k] > 0):
                 groups[node] = node
     return groups
 
@@ -77,27 +88,36 @@ def contract(
     start: Array, neighbour: Array, cost: Array, groups: Array, n_groups: int
 ) -> tuple[Array, Array, Array]:
     """The adjacency of groups of nodes, with the costs between two groups summed."""
-    head, following = np.zeros(n_groups, np.int32), np.empty(len(groups), np.int32)
+    first_member = np.full(n_groups, NONE, np.int32)
+    next_member = np.empty(len(groups), np.int32)
     for node in range(len(groups) - 1, -1, -1):
-        following[node], head[groups[node]] = head[groups[node]], node + 1
-    new_start, slot = np.zeros(n_groups + 1, np.int64), np.zeros(n_groups, np.int64)
-    # Edges inside a group are summed in a spare last place, which keeps the loop free of branches.
-    spare = len(cost) + 1
-    new_neighbour, new_cost = np.empty(spare, np.int32), np.zeros(spare, np.float64)
+        next_member[node] = first_member[groups[node]]
+        first_member[groups[node]] = node
+
+    # Edges inside a group are summed in a spare last slot, which keeps the loop free of branches.
+    spare = len(cost)
+    new_start = np.zeros(n_groups + 1, np.int64)
+    new_neighbour = np.empty(spare + 1, np.int32)
+    new_cost = np.zeros(spare + 1, np.float64)
+    latest_slot = np.full(n_groups, NONE, np.int64)  # of an edge to each group
     used = 0
     for group in range(n_groups):
-        node, first, slot[group] = head[group] - 1, used, spare
-        while node >= 0:
+        first_slot = used
+        latest_slot[group] = spare
+        node = first_member[group]
+        while node != NONE:
             for k in range(start[node], start[node + 1]):
                 other = groups[np.uint32(neighbour[np.uint64(k)])]
-                place = slot[np.uint32(other)]
-                is_new = place <= first
+                slot = latest_slot[np.uint32(other)]
+                is_new = slot < first_slot
+                slot += is_new * (used - slot)
                 used += is_new
-                place += is_new * (used - place)
-                slot[np.uint32(other)], new_neighbour[np.uint64(place - 1)] = place, other
-                new_cost[np.uint64(place - 1)] += cost[np.uint64(k)]
-            node = following[node] - 1
-        new_start[group + 1], slot[group] = used, 0
+                latest_slot[np.uint32(other)] = slot
+                new_neighbour[np.uint64(slot)] = other
+                new_cost[np.uint64(slot)] += cost[np.uint64(k)]
+            node = next_member[node]
+        new_start[group + 1] = used
+        latest_slot[group] = NONE
     return new_start, new_neighbour[:used], new_cost[:used]
 
 
@@ -119,40 +139,53 @@ def move_nodes(
     ``least``: that is one round of greedy contraction. Otherwise the neighbours of a moved node
     are visited again, until no move gains.
     """
-    n = len(labels)
-    size, unused, n_unused = np.zeros(n, np.int32), np.empty(n, np.int32), 0
-    queue, queued, waiting = np.empty(n, np.int32), np.zeros(n, np.int32), len(order)
-    for node in range(n):
+    n_nodes = len(labels)
+    size = np.zeros(n_nodes, np.int32)
+    for node in range(n_nodes):
         size[labels[node]] += 1
-    for label in range(n):
+    unused = np.empty(n_nodes, np.int32)  # a stack of labels
+    n_unused = 0
+    for label in range(n_nodes):
         if size[label] == 0:
             unused[n_unused] = label
             n_unused += 1
+    queue = np.empty(n_nodes, np.int32)  # a ring of nodes
+    is_queued = np.zeros(n_nodes, np.bool_)
+    front = 0
+    waiting = len(order)
     for k in range(waiting):
-        queue[k], queued[order[k]] = order[k], 1
-    pull, front = np.zeros(n, np.float64), 0
+        queue[k] = order[k]
+        is_queued[order[k]] = True
+
+    pull = np.zeros(n_nodes, np.float64)  # of each label on the present node
     while waiting:
         node = queue[front]
-        front, waiting, queued[node] = front + 1 if front + 1 < n else 0, waiting - 1, 0
+        front = front + 1 if front + 1 < n_nodes else 0
+        waiting -= 1
+        is_queued[node] = False
         own = labels[node]
         if once and size[own] > 1:
             continue
-        # Unsigned indices spare numba its test for negative ones, and selections spare branches.
-        scale, span = 0.0, range(np.uint64(start[node]), np.uint64(start[node + 1]))
-        for k in span:
+
+        slots = range(np.uint64(start[node]), np.uint64(start[node + 1]))
+        scale = 0.0
+        for k in slots:
             other = np.uint32(neighbour[k])
             seen = cost[k] * (within[other] == within[node])
             pull[np.uint32(labels[other])] += seen
             scale += abs(seen)
-        staying, best, target = pull[own], least, -1
-        for k in span:
-            near = np.uint32(labels[np.uint32(neighbour[k])])
-            offer, pull[near] = pull[near], 0.0
-            target += (offer > best) * (near - target)
-            best = max(best, offer)
-        if best <= staying + GAIN * scale or (once and target < 0):
+        staying = pull[own]
+        best = least
+        target = NONE
+        for k in slots:
+            nearby = np.uint32(labels[np.uint32(neighbour[k])])
+            target += (pull[nearby] > best) * (nearby - target)
+            best = max(best, pull[nearby])
+            pull[nearby] = 0.0
+        if best <= staying + GAIN * scale or (once and target == NONE):
             continue
-        if target < 0:
+
+        if target == NONE:
             n_unused -= 1
             target = unused[n_unused]
         labels[node] = target
@@ -161,12 +194,15 @@ def move_nodes(
         if size[own] == 0:
             unused[n_unused] = own
             n_unused += 1
-        if not once:
-            for k in range(start[node], start[node + 1]):
-                beside = neighbour[k]
-                if not queued[beside] and (labels[beside] != target) == (cost[k] > 0):
-                    queue[(front + waiting) % n], queued[beside] = beside, 1
-                    waiting += 1
+        if once:
+            continue
+        for k in range(start[node], start[node + 1]):
+            beside = neighbour[k]
+            is_unsatisfied = (labels[beside] != target) == (cost[k] > 0)
+            if is_unsatisfied and not is_queued[beside]:
+                queue[(front + waiting) % n_nodes] = beside
+                is_queued[beside] = True
+                waiting += 1
 
 
 @kernel
