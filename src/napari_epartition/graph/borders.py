@@ -12,6 +12,8 @@ from ..runtime.threads import in_threads
 from ..solver.edges import Graph, merge_parallel
 
 RECENT = 2**14  # slots for the edges met lately; one that was evicted is merged afterwards
+AREA = 0  # the columns of the sums
+WEIGHTED = 1
 
 
 @kernel
@@ -25,30 +27,36 @@ def _gather(
     are left out. Returns the number of records written to ``ends`` and ``sums``.
     """
     depth, height, width = nodes.shape
-    recent, used = np.zeros(RECENT, np.int32), 0
-    rows = box[1, 1] - box[1, 0]
-    for row in range((box[0, 1] - box[0, 0]) * rows):
-        z, y = box[0, 0] + row // rows, box[1, 0] + row % rows
-        for axis in range(3):
-            z2, y2, dx = z + (axis == 0), y + (axis == 1), int(axis == 2)
-            if z2 == depth or y2 == height:
-                continue
-            here, there = nodes[z, y], nodes[z2, y2, dx:]
-            for x in range(box[2, 0], min(box[2, 1], width - dx)):
-                if here[x] == there[x]:
+    first_z, stop_z, first_y, stop_y, first_x, stop_x = box
+    recent = np.full(RECENT, -1, np.int32)
+    used = 0
+    for z in range(first_z, stop_z):
+        for y in range(first_y, stop_y):
+            for axis, (dz, dy, dx) in enumerate(((1, 0, 0), (0, 1, 0), (0, 0, 1))):
+                if z + dz == depth or y + dy == height:
                     continue
-                a, b = boundary[z, y, x], boundary[z2, y2, x + dx]
-                if np.isnan(a + b):
-                    continue
-                u, v = min(here[x], there[x]), max(here[x], there[x])
-                slot = (u * 40503 + v) & (RECENT - 1)
-                record = recent[slot] - 1
-                if record < 0 or ends[record, 0] != u or ends[record, 1] != v:
-                    record, recent[slot] = used, used + 1
-                    ends[record, 0], ends[record, 1], sums[record, 0], sums[record, 1] = u, v, 0, 0
-                    used += 1
-                sums[record, 0] += areas[axis]
-                sums[record, 1] += areas[axis] * max(a, b)
+                here = nodes[z, y]
+                there = nodes[z + dz, y + dy, dx:]
+                for x in range(first_x, min(stop_x, width - dx)):
+                    if here[x] == there[x]:
+                        continue
+                    near = boundary[z, y, x]
+                    far = boundary[z + dz, y + dy, x + dx]
+                    if np.isnan(near + far):
+                        continue
+                    u = min(here[x], there[x])
+                    v = max(here[x], there[x])
+                    slot = (u * 40503 + v) & (RECENT - 1)
+                    record = recent[slot]
+                    if record < 0 or ends[record, 0] != u or ends[record, 1] != v:
+                        record = used
+                        used += 1
+                        recent[slot] = record
+                        ends[record, 0] = u
+                        ends[record, 1] = v
+                        sums[record, AREA] = sums[record, WEIGHTED] = 0
+                    sums[record, AREA] += areas[axis]
+                    sums[record, WEIGHTED] += areas[axis] * max(near, far)
     return used
 
 
@@ -68,11 +76,13 @@ def border_graph(
 
     def gather(slab: Box) -> tuple[Array, Array]:
         most = 3 * nodes[slab].size  # only the pages that are written take up memory
-        ends, sums = np.empty((most, 2), np.int32), np.empty((most, 2))
-        box = np.array([(part.start, part.stop) for part in boxes.shifted(slab, core)])
+        ends = np.empty((most, 2), np.int32)
+        sums = np.empty((most, 2))
+        box = np.array([(part.start, part.stop) for part in boxes.shifted(slab, core)]).ravel()
         used = _gather(nodes, boundary, face_areas(steps), box, ends, sums)
         return ends[:used].copy(), sums[:used].copy()
 
     parts = yield from in_threads("Weighing the borders", gather, boxes.slabs(boxes.shape_of(core)))
     ends, sums = (np.concatenate(column) for column in zip(*parts, strict=True))
-    return merge_parallel(int(nodes.max()) + 1, ends, sums[:, 1] / sums[:, 0], sums[:, 0])
+    areas = sums[:, AREA]
+    return merge_parallel(int(nodes.max()) + 1, ends, sums[:, WEIGHTED] / areas, areas)

@@ -48,9 +48,9 @@ def measure(
     """
     labels, described = _described(labels, image, axes, spacing, unit)
     if channel_names is not None:
-        names = (
-            (channel_names,) if isinstance(channel_names, str) else tuple(map(str, channel_names))
-        )
+        if isinstance(channel_names, str):
+            channel_names = [channel_names]
+        names = tuple(map(str, channel_names))
         if not len(set(names)) == len(names) == described.sizes["C"]:
             raise ValueError(
                 f"channel_names must be {described.sizes['C']} different names, not {names}"
@@ -88,7 +88,8 @@ def _described(
     labels: Any, image: Any, axes: str | None, spacing: Any, unit: str | None
 ) -> tuple[Lazy, Image]:
     if isinstance(labels, Image):
-        labels, image = labels.data, labels if image is None else image
+        image = labels if image is None else image
+        labels = labels.data
     if isinstance(image, str | os.PathLike):
         raise ValueError("image must be an array or an Image: read the file with ep.read")
     labels = as_array(labels)
@@ -97,32 +98,34 @@ def _described(
         raise ValueError(
             f"labels must be whole numbers on 2 to 4 axes, not {labels.dtype} of shape {shape}"
         )
-    known = (
-        image if isinstance(image, Image) else Image(labels if image is None else as_array(image))
-    )
-    full = tuple(known.data.shape)
-    axes = check_axes(axes) if axes else known.axes
-    if axes is None or (len(axes) == len(shape) and "C" not in axes):
-        axes = axes or "TZYX"[-len(shape) :]
-        places = [i for i in range(len(full)) if full[:i] + full[i + 1 :] == shape]
-        if len(places) > 1:
-            raise ValueError(
-                f"Several axes of an image of shape {full} could be its channels: give axes"
-            )
-        axes = axes[: places[0]] + "C" + axes[places[0] :] if places else axes
-    elif len(full) == len(axes) - 1:
-        axes = axes.replace("C", "")
-    if (
-        len(axes) != len(full)
-        or tuple(n for n, axis in zip(full, axes, strict=True) if axis != "C") != shape
-    ):
-        raise ValueError(
-            f"labels of shape {shape} do not fit an image of shape {full} with axes {axes!r}"
-        )
-    described = replace(known, axes=axes).calibrated(spacing, unit).checked()
+    if not isinstance(image, Image):
+        image = Image(labels if image is None else as_array(image))
+    axes = _image_axes(check_axes(axes) if axes else image.axes, tuple(image.data.shape), shape)
+    described = replace(image, axes=axes).calibrated(spacing, unit).checked()
     if spacing is not None and described.lacks_z_step:
         raise ValueError(
             f"labels of shape {shape} with axes {axes!r} are a volume, so spacing needs three "
             "numbers (z, y, x). If they are no volume, give the axes"
         )
     return labels, described
+
+
+def _image_axes(given: str | None, shape: tuple[int, ...], label_shape: tuple[int, ...]) -> str:
+    """``given`` may lack a channel axis that the image has, or have one that it lacks."""
+    axes = given or "TZYX"[-len(label_shape) :]
+    if len(axes) == len(label_shape) and "C" not in axes:
+        places = [i for i in range(len(shape)) if shape[:i] + shape[i + 1 :] == label_shape]
+        if len(places) > 1:
+            raise ValueError(
+                f"Several axes of an image of shape {shape} could be its channels: give axes"
+            )
+        if places:
+            axes = axes[: places[0]] + "C" + axes[places[0] :]
+    elif len(shape) == len(axes) - 1:
+        axes = axes.replace("C", "")
+    without_channels = tuple(side for side, axis in zip(shape, axes, strict=False) if axis != "C")
+    if len(axes) != len(shape) or without_channels != label_shape:
+        raise ValueError(
+            f"labels of shape {label_shape} do not fit an image of shape {shape} with axes {axes!r}"
+        )
+    return axes

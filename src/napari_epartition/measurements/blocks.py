@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,40 +12,75 @@ from ..images import boxes
 from ..images.frames import Frame, fetch
 from ..runtime.arrays import Array, Box, Lazy
 from ..runtime.progress import Steps, finish
-from . import runs as by_runs
 from .hulls import corners, starts_of
-from .runs import PAD
-
-OUTLINE, ON_EDGE, INTENSITY = 10, 11, 12  # rows of the sums, after the ten moments
+from .outlines import PAD, perimeters, surfaces
+from .runs import Intensities, Runs, find_runs, intensities, moments
 
 
 class Totals(NamedTuple):
-    """A column for each entry of ``ids``."""
+    """The last axis of each field goes over the ids."""
 
     ids: Array
-    sums: Array  # from INTENSITY on, three rows a channel: count, sum and sum of squares
-    maxima: Array  # two rows a channel: the highest, and the negative of the lowest
+    pixels: Array
+    positions: Array  # (3, id): the sums of z, y and x
+    products: Array  # (3, 3, id): the sums of their products
+    outline: Array
+    on_edge: Array
+    # The fields of Intensities, as (channel, id).
+    finite: Array
+    total: Array
+    squares: Array
+    highest: Array
+    lowest: Array
 
     def reduced(self) -> Totals:
-        """With one column for each id, where equal ids lie together."""
+        """With each id once, where equal ids lie together."""
         starts = starts_of(self.ids)
-        return Totals(
-            self.ids[starts],
-            np.add.reduceat(self.sums, starts, 1),
-            np.maximum.reduceat(self.maxima, starts, 1),
+        joins: dict[str, Any] = {"ids": np.maximum, "highest": np.maximum, "lowest": np.minimum}
+        return Totals._make(
+            joins.get(name, np.add).reduceat(values, starts, -1)
+            for name, values in self._asdict().items()
         )
+
+
+class Borders(NamedTuple):
+    label: Array  # the lower of the two
+    neighbour: Array
+    length: Array
+    strength: Array  # summed along its length
 
 
 class Block(NamedTuple):
     totals: Totals
-    corners: Array  # (label, z, y, x)
-    pairs: Array  # (label, label), the lower first
-    borders: Array  # of the pairs: length, and length times strength
+    corners: Array  # rows of (label, z, y, x)
+    borders: Borders
+
+
+def joined(blocks: list[Block]) -> Block:
+    totals = [np.concatenate(parts, -1) for parts in zip(*(b.totals for b in blocks), strict=True)]
+    by_id = np.argsort(Totals._make(totals).ids, kind="stable")
+    points = np.concatenate([block.corners for block in blocks])
+    by_label = np.argsort(points[:, 0], kind="stable")
+
+    borders = Borders._make(map(np.concatenate, zip(*(b.borders for b in blocks), strict=True)))
+    by_pair = np.lexsort((borders.neighbour, borders.label))
+    label, neighbour, length, strength = (column[by_pair] for column in borders)
+    starts = starts_of(label, neighbour)
+    return Block(
+        Totals._make(values[..., by_id] for values in totals).reduced(),
+        points[by_label],
+        Borders(
+            label[starts],
+            neighbour[starts],
+            np.add.reduceat(length, starts),
+            np.add.reduceat(strength, starts),
+        ),
+    )
 
 
 @dataclass(frozen=True)
-class Surveyor:
-    """Measures blocks of one frame's labels, and of the image's channels if ``frame`` has any."""
+class BlockMeasurer:
+    """Measures blocks of one frame's labels."""
 
     labels: Lazy
     frame: Frame
@@ -56,73 +91,75 @@ class Surveyor:
         return finish(self(core))
 
     def __call__(self, core: Box) -> Steps[Block]:
-        frame, axes = self.frame, self.frame.image.label_axes
-        outer = boxes.grown(core, (PAD,) * 3, frame.shape)
-        inner, voxel = boxes.relative(core, outer), np.array(frame.image.voxel)
-        ids, labels = _numbered(fetch(self.labels, axes, frame.time, outer)[0])
+        outer = boxes.grown(core, (PAD,) * 3, self.frame.shape)
+        inner = boxes.relative(core, outer)
+        ids, labels = _numbered(self._fetch(self.labels, outer))
+        borders = yield from self._borders(ids, labels, outer, inner)
+        runs = find_runs(labels[inner])
+        outlines = self._outlines(runs, labels, inner)
+        values = self._intensities(runs, core)
+
+        z, y, x = boxes.corner(core)
+        runs = Runs(ids[runs.label], runs.z + z, runs.y + y, runs.first + x, runs.last + x)
+        totals = Totals(runs.label, *moments(runs), outlines, self._on_edge(runs), *values)
+        return Block(totals.reduced(), corners(runs.ends()), borders)
+
+    def _fetch(self, data: Lazy, box: Box) -> Array:
+        (pixels,) = fetch(data, self.frame.image.label_axes, self.frame.time, box)
+        return pixels
+
+    def _borders(self, ids: Array, labels: Array, outer: Box, inner: Box) -> Steps[Borders]:
         strength = np.zeros(labels.shape, np.float32)
         if self.boundary is not None:
-            strength[:] = np.nan_to_num(fetch(self.boundary, axes, frame.time, outer)[0], nan=1)
-        graph = yield from border_graph(
-            labels, strength, voxel if frame.ndim == 3 else np.r_[1, voxel[1:]], inner
-        )
+            strength[:] = np.nan_to_num(self._fetch(self.boundary, outer), nan=1)
+        voxel = np.array(self.frame.image.voxel)
+        if self.frame.ndim == 2:
+            voxel[0] = 1  # so that a face's area is its length
+        graph = yield from border_graph(labels, strength, voxel, inner)
         graph = graph.only(graph.edges[:, 0] > 0)
+        label, neighbour = ids[graph.edges].T
+        return Borders(label, neighbour, graph.lengths, graph.lengths * graph.weights)
 
-        runs = by_runs.find_runs(labels[inner])
-        margins = [
-            (PAD - part.start, PAD - (n - part.stop))
-            for part, n in zip(inner, labels.shape, strict=True)
+    def _outlines(self, runs: Runs, labels: Array, inner: Box) -> Array:
+        padding = [
+            (PAD - part.start, PAD - (side - part.stop))
+            for part, side in zip(inner, labels.shape, strict=True)
         ]
-        if frame.ndim == 2:
-            outlines = _perimeters(runs, np.pad(labels[0], margins[1:]), voxel)
-        else:
-            weights = by_runs.surface_weights(voxel)
-            outlines = by_runs.surfaces(runs, np.pad(labels, margins), by_runs.DIRECTIONS, weights)
-        values = np.zeros((0, 5, len(runs)))
-        if self.with_intensity and len(runs):
-            channels = zip(frame.raw(core), frame.origin.tolist(), strict=True)
-            values = np.array(
-                [
-                    by_runs.intensities(runs, np.array(c, float, order="C"), origin)
-                    for c, origin in channels
-                ]
-            )
-        elif self.with_intensity:
-            values = np.zeros((len(frame.origin), 5, 0))
+        voxel = self.frame.image.voxel
+        if self.frame.ndim == 2:
+            return perimeters(runs, np.pad(labels[0], padding[1:]), *voxel[1:])
+        return surfaces(runs, np.pad(labels, padding), np.array(voxel))
 
-        runs[:, 0] = ids[runs[:, 0]]
-        runs[:, 1:] += np.array(boxes.corner(core))[[0, 1, 2, 2]]
-        ends = np.array(frame.shape)[[0, 1, 2, 2]] - 1
-        on_edge = (((runs[:, 1:] == 0) | (runs[:, 1:] == ends)) & (ends > 0)).any(1)
-        sums = np.vstack(
-            [
-                *by_runs.moments(runs),
-                outlines,
-                on_edge,
-                values[:, :3].reshape(3 * len(values), len(runs)),
-            ]
-        )
-        totals = Totals(
-            runs[:, 0], sums, values[:, 3:].reshape(2 * len(values), len(runs))
-        ).reduced()
-        points = runs[:, [0, 1, 2, 3, 0, 1, 2, 4]].reshape(-1, 4)
-        borders = np.array([graph.lengths, graph.lengths * graph.weights])
-        return Block(totals, corners(points), ids[graph.edges], borders)
+    def _intensities(self, runs: Runs, core: Box) -> Intensities:
+        """As (channel, run)."""
+        origins = self.frame.origin.tolist() if self.with_intensity else []
+        values = np.empty((len(Intensities._fields), len(origins), len(runs.label)))
+        if values.size:
+            for channel, pixels in enumerate(self.frame.raw(core)):
+                pixels = np.array(pixels, float, order="C")
+                values[:, channel] = intensities(runs, pixels, origins[channel])
+        return Intensities(*values)
+
+    def _on_edge(self, runs: Runs) -> Array:
+        depth, height, width = self.frame.shape
+        on_edge = np.zeros(len(runs.label))
+        for side, low, high in (
+            (depth, runs.z, runs.z),
+            (height, runs.y, runs.y),
+            (width, runs.first, runs.last),
+        ):
+            if side > 1:
+                on_edge += (low == 0) | (high == side - 1)
+        return on_edge
 
 
 def _numbered(labels: Array) -> tuple[Array, Array]:
     """Ids, and int32 indices into them that keep 0 as 0."""
-    low, high = labels.min(), labels.max()
-    if not (low >= 0 and float(high) < 2**63) or (labels.dtype.kind == "f" and (labels % 1).any()):
+    highest = labels.max()
+    is_in_range = labels.min() >= 0 and float(highest) < 2**63
+    if not is_in_range or (labels.dtype.kind == "f" and (labels % 1).any()):
         raise ValueError("labels must hold whole numbers from 0 up")
-    if high <= max(labels.size, 2**20):
-        return np.arange(int(high) + 1), np.array(labels, np.int32, order="C")
+    if highest <= max(labels.size, 2**20):
+        return np.arange(int(highest) + 1), np.array(labels, np.int32, order="C")
     ids = np.union1d(labels.astype(np.int64), [0])
     return ids, np.searchsorted(ids, labels.astype(np.int64)).astype(np.int32, order="C")
-
-
-def _perimeters(runs: Array, padded: Array, voxel: Array) -> Array:
-    outline, middle = np.zeros(padded.shape, bool), padded[1:-1, 1:-1]
-    for beside in (padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]):
-        outline[1:-1, 1:-1] |= beside != middle
-    return by_runs.perimeters(runs, padded, outline, by_runs.perimeter_table(*voxel[1:]))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,11 +18,9 @@ ENCODING = "utf-8-sig"  # without the mark, Excel misreads µ and every name tha
 
 def as_text(cell: Any) -> Any:
     """A spreadsheet would run text that begins like a formula. An apostrophe keeps it text."""
-    return (
-        f"'{cell}"
-        if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-        else cell
-    )
+    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{cell}"
+    return cell
 
 
 def write_rows(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
@@ -38,44 +37,42 @@ def write_table(path: Path, table: pd.DataFrame, **first: str) -> None:
     """``first`` are further columns, each with one text in all its rows. The table's ``attrs``
     follow its own columns in the same way.
     """
-    columns: list[Sequence[Any]] = [[as_text(text)] * len(table) for text in first.values()]
-    for _, column in table.items():
-        if column.dtype.kind == "f":
-            columns.append(["" if value != value else f"{value:.12g}" for value in column.tolist()])
-        else:
-            columns.append(
-                column.tolist()
-                if column.dtype.kind in "biu"
-                else list(map(as_text, column.fillna("")))
-            )
-    columns += [[as_text(text)] * len(table) for text in table.attrs.values()]
-    write_rows(
-        path, map(as_text, [*first, *table.columns, *table.attrs]), zip(*columns, strict=True)
-    )
+
+    def constant(texts: Iterable[str]) -> list[list[str]]:
+        return [[as_text(text)] * len(table) for text in texts]
+
+    own = [_cells(column) for _, column in table.items()]
+    columns = [*constant(first.values()), *own, *constant(table.attrs.values())]
+    header = [as_text(name) for name in (*first, *table.columns, *table.attrs)]
+    write_rows(path, header, zip(*columns, strict=True))
+
+
+def _cells(column: pd.Series) -> list[Any]:
+    if column.dtype.kind == "f":
+        return ["" if math.isnan(value) else f"{value:.12g}" for value in column.tolist()]
+    if column.dtype.kind in "biu":
+        return column.tolist()
+    return [as_text(cell) for cell in column.fillna("")]
 
 
 def join_files(path: Path, parts: Sequence[Path]) -> None:
     """One file with the rows of all. Cells of a column that a part lacks stay empty."""
+    names = (name for part in parts for name in next(_read_rows(part), ()))
+    header = list(dict.fromkeys(names)) or ["image", "frame", "label"]
+    write_rows(path, header, (row for part in parts for row in _rows_under(header, part)))
 
-    def rows(part: Path) -> Iterable[list[str]]:
-        with part.open(newline="", encoding=ENCODING) as file:
-            yield from csv.reader(file)
 
-    header = list(dict.fromkeys(name for part in parts for name in next(iter(rows(part)), ()))) or [
-        "image",
-        "frame",
-        "label",
-    ]
+def _read_rows(path: Path) -> Iterator[list[str]]:
+    with path.open(newline="", encoding=ENCODING) as file:
+        yield from csv.reader(file)
 
-    def aligned() -> Iterable[list[str]]:
-        for part in parts:
-            lines = iter(rows(part))
-            own = next(lines, [])
-            places = [own.index(name) if name in own else None for name in header]
-            yield from (
-                lines
-                if own == header
-                else ([line[i] if i is not None else "" for i in places] for line in lines)
-            )
 
-    write_rows(path, header, aligned())
+def _rows_under(header: list[str], path: Path) -> Iterator[list[str]]:
+    rows = _read_rows(path)
+    own_header = next(rows, [])
+    if own_header == header:
+        yield from rows
+        return
+    for row in rows:
+        cells = dict(zip(own_header, row, strict=True))
+        yield [cells.get(name, "") for name in header]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,10 +15,10 @@ from ..images import boxes, units
 from ..images.frames import Frame
 from ..images.image import Image
 from ..runtime.arrays import Array, Lazy
-from ..runtime.progress import Progress, Steps
+from ..runtime.progress import Steps
 from ..runtime.schedule import scheduled
 from ..runtime.threads import in_threads
-from .blocks import INTENSITY, ON_EDGE, OUTLINE, Block, Surveyor, Totals
+from .blocks import Block, BlockMeasurer, Totals, joined
 from .hulls import hull_sizes, starts_of
 
 STAGE = "Measuring"
@@ -24,133 +26,137 @@ LAZY_BLOCK = {2: (1, 2048, 2048), 3: (128, 256, 256)}
 BYTES_PER_PIXEL = 40
 HULLS_AT_ONCE = {2: 20_000, 3: 50}
 
+Columns: TypeAlias = dict[str, Array]
+
 
 def unit_suffix(image: Image, power: int = 1) -> str:
     if image.spacing is None:
         return "voxels" if power == 3 else "pixels"
-    name = (units.symbol(image.unit) or "units").replace("µ", "u")
-    return re.sub(r"\W", "_", name) + str(power) * (power > 1)
+    symbol = (units.symbol(image.unit) or "units").replace("µ", "u")
+    name = re.sub(r"\W", "_", symbol)
+    return name if power == 1 else f"{name}{power}"
 
 
 def region_table(labels: Lazy, image: Image, *, with_intensity: bool = True) -> Steps[pd.DataFrame]:
-    return _table(labels, image, with_intensity, None, _regions)
+    by_frame = []
+    for frame in _frames(image):
+        block = yield from _measure(BlockMeasurer(labels, frame, with_intensity))
+        hulls = yield from _hulls(block, frame.ndim)
+        columns = _shape_columns(block, hulls, frame)
+        if with_intensity:
+            columns |= _intensity_columns(block.totals, frame)
+        by_frame.append(columns)
+    return _table(by_frame)
 
 
 def neighbour_table(labels: Lazy, image: Image, boundary: Lazy | None) -> Steps[pd.DataFrame]:
-    return _table(labels, image, False, boundary, _pairs)
+    by_frame = []
+    for frame in _frames(image):
+        block = yield from _measure(BlockMeasurer(labels, frame, False, boundary))
+        borders = block.borders
+        kind = "length" if frame.ndim == 2 else "area"
+        columns = {
+            "label": borders.label,
+            "neighbour": borders.neighbour,
+            f"border_{kind}_{unit_suffix(frame.image, frame.ndim - 1)}": borders.length,
+        }
+        if boundary is not None:
+            columns["border_strength"] = borders.strength / borders.length
+        by_frame.append(columns)
+    return _table(by_frame)
 
 
-def _table(
-    labels: Lazy,
-    image: Image,
-    with_intensity: bool,
-    boundary: Lazy | None,
-    columns_of: Callable[[Surveyor, Block], Steps[dict[str, Array]]],
-) -> Steps[pd.DataFrame]:
+def _frames(image: Image) -> Iterator[Frame]:
     if image.lacks_z_step:  # an estimate is good enough to segment by, but not to publish
         image = replace(image, spacing=None, unit=None)
-    frames = []
-    for time in range(image.sizes["T"]):
-        frame = Frame(image, time)
-        surveyor = Surveyor(labels, frame, with_intensity, boundary)
-        if isinstance(labels, np.ndarray) and isinstance(image.data, np.ndarray):
-            blocks = yield from in_threads(STAGE, surveyor.at_once, boxes.slabs(frame.shape, 16))
-        else:
-            sides = LAZY_BLOCK[frame.ndim]
-            blocks = yield from scheduled(
-                STAGE,
-                surveyor,
-                boxes.grid(frame.shape, sides),
-                BYTES_PER_PIXEL * float(np.prod(sides)),
-            )
-        columns = yield from columns_of(surveyor, _joined(blocks))
-        frames.append({"frame": np.full(len(columns["label"]), time)} | columns)
-    return pd.DataFrame(
-        {name: np.concatenate([frame[name] for frame in frames]) for name in frames[0]}
-    )
+    return (Frame(image, time) for time in range(image.sizes["T"]))
 
 
-def _joined(blocks: list[Block]) -> Block:
-    ids, sums, maxima = (
-        np.concatenate(parts, -1) for parts in zip(*(b.totals for b in blocks), strict=True)
-    )
-    order = np.argsort(ids, kind="stable")
-    totals = Totals(ids[order], sums[:, order], maxima[:, order]).reduced()
-    points, pairs = (
-        np.concatenate([b.corners for b in blocks]),
-        np.concatenate([b.pairs for b in blocks]),
-    )
-    order = np.lexsort(pairs.T[::-1])
-    starts = starts_of(*pairs[order].T)
-    borders = np.add.reduceat(np.concatenate([b.borders for b in blocks], 1)[:, order], starts, 1)
-    return Block(
-        totals, points[np.argsort(points[:, 0], kind="stable")], pairs[order[starts]], borders
-    )
+def _table(by_frame: list[Columns]) -> pd.DataFrame:
+    rows = [len(columns["label"]) for columns in by_frame]
+    table = {"frame": np.arange(len(rows)).repeat(rows)}
+    for name in by_frame[0]:
+        table[name] = np.concatenate([columns[name] for columns in by_frame])
+    return pd.DataFrame(table)
 
 
-def _pairs(surveyor: Surveyor, block: Block) -> Steps[dict[str, Array]]:
-    yield Progress(STAGE)
-    frame, (lengths, weighted) = surveyor.frame, block.borders
-    kind = "length" if frame.ndim == 2 else "area"
-    size = f"border_{kind}_{unit_suffix(frame.image, frame.ndim - 1)}"
-    columns = {"label": block.pairs[:, 0], "neighbour": block.pairs[:, 1], size: lengths}
-    return (
-        columns if surveyor.boundary is None else columns | {"border_strength": weighted / lengths}
-    )
+def _measure(measurer: BlockMeasurer) -> Steps[Block]:
+    frame = measurer.frame
+    if isinstance(measurer.labels, np.ndarray) and isinstance(frame.image.data, np.ndarray):
+        blocks = yield from in_threads(STAGE, measurer.at_once, boxes.slabs(frame.shape, 16))
+    else:
+        sides = LAZY_BLOCK[frame.ndim]
+        memory = BYTES_PER_PIXEL * math.prod(sides)
+        blocks = yield from scheduled(STAGE, measurer, boxes.grid(frame.shape, sides), memory)
+    return joined(blocks)
 
 
-def _regions(surveyor: Surveyor, block: Block) -> Steps[dict[str, Array]]:
-    frame, (ids, sums, maxima) = surveyor.frame, block.totals
-    image, ndim = frame.image, frame.ndim
-    voxel, length = np.array(image.voxel)[-ndim:], unit_suffix(image)
-    pixels = sums[0]
-    centroid = (sums[1:4] / pixels)[-ndim:]
-    second = (sums[[[4, 5, 6], [5, 7, 8], [6, 8, 9]]] / pixels)[-ndim:, -ndim:]
-    covariance = (second - centroid * centroid[:, None]).T * np.outer(voxel, voxel)
-    variances = np.linalg.eigvalsh(covariance).clip(0)
-    # Of the ellipse or ellipsoid with the same second moments.
-    minor, major = np.sqrt(4 * (ndim + 2) * variances[:, [0, -1]].T)
-    parts = np.split(block.corners, starts_of(block.corners[:, 0])[:: HULLS_AT_ONCE[ndim]][1:])
-    hulls = yield from in_threads(
-        STAGE, lambda part: hull_sizes(part, ndim), parts if len(ids) else []
-    )
+def _hulls(block: Block, ndim: int) -> Steps[Array]:
+    """The pixels in each region's convex hull."""
+    if len(block.totals.ids) == 0:
+        return np.zeros(0)
+    firsts = starts_of(block.corners[:, 0])[:: HULLS_AT_ONCE[ndim]]
+    parts = np.split(block.corners, firsts[1:])
+    sizes = yield from in_threads(STAGE, lambda part: hull_sizes(part, ndim), parts)
+    return np.concatenate(sizes)
 
-    size, outline = ("area", "perimeter") if ndim == 2 else ("volume", "surface")
-    columns = {"label": ids}
-    columns |= {
-        f"centroid_{a}_{length}": c * step
-        for a, c, step in zip("zyx"[-ndim:], centroid, voxel, strict=True)
-    }
-    columns |= {
-        f"{size}_{unit_suffix(image, ndim)}": pixels * voxel.prod(),
-        f"{outline}_{unit_suffix(image, ndim - 1)}": sums[OUTLINE],
+
+def _shape_columns(block: Block, hulls: Array, frame: Frame) -> Columns:
+    totals = block.totals
+    image = frame.image
+    ndim = frame.ndim
+    used = slice(-ndim, None)  # of (z, y, x)
+    voxel = np.array(image.voxel)[used]
+    centroid = totals.positions[used] / totals.pixels
+    covariance = totals.products[used, used] / totals.pixels - centroid * centroid[:, None]
+    variances = np.linalg.eigvalsh(covariance.T * np.outer(voxel, voxel)).clip(0)
+    # Of the ellipse or ellipsoid with the same second moments, shortest first.
+    minor, *_, major = np.sqrt(4 * (ndim + 2) * variances.T)
+    roundness = np.divide(minor, major, out=np.ones(len(major)), where=major > 0)
+    in_pairs = np.searchsorted(totals.ids, np.r_[block.borders.label, block.borders.neighbour])
+
+    length = unit_suffix(image)
+    size = "area" if ndim == 2 else "volume"
+    outline = "perimeter" if ndim == 2 else "surface"
+    columns = {"label": totals.ids}
+    for axis, position, step in zip("zyx"[used], centroid, voxel, strict=True):
+        columns[f"centroid_{axis}_{length}"] = position * step
+    return columns | {
+        f"{size}_{unit_suffix(image, ndim)}": totals.pixels * voxel.prod(),
+        f"{outline}_{unit_suffix(image, ndim - 1)}": totals.outline,
         f"axis_major_{length}": major,
         f"axis_minor_{length}": minor,
-        "eccentricity": np.sqrt(
-            1 - np.divide(minor, major, out=np.ones(len(ids)), where=major > 0) ** 2
-        ),
-        "solidity": pixels / np.concatenate([np.zeros(0), *hulls]),
-        "neighbours": np.bincount(np.searchsorted(ids, block.pairs.ravel()), minlength=len(ids)),
-        "touches_edge": sums[ON_EDGE] > 0,
+        "eccentricity": np.sqrt(1 - roundness**2),
+        "solidity": totals.pixels / hulls,
+        "neighbours": np.bincount(in_pairs, minlength=len(totals.ids)),
+        "touches_edge": totals.on_edge > 0,
     }
-    for channel, suffix in enumerate(_channel_suffixes(image) if surveyor.with_intensity else ()):
-        n, total, squares = sums[INTENSITY + 3 * channel :][:3]
-        n, origin = np.where(n > 0, n, np.nan), frame.origin[channel]
-        high, low = np.where(n > 0, maxima[2 * channel :][:2], np.nan)
-        spread = np.sqrt(np.maximum(squares / n - (total / n) ** 2, 0))
-        values = {
-            "mean": total / n + origin,
-            "std": spread,
-            "min": 0 - low,
-            "max": high,
-            "sum": total + n * origin,
-        }
-        columns |= {f"intensity_{name}{suffix}": value for name, value in values.items()}
-    return columns
 
 
-def _channel_suffixes(image: Image) -> Iterator[str]:
-    total, names = image.sizes["C"], image.channel_names or ()
-    if len(set(names)) == len(names) == total and total > 1:
-        return (f"_{name}" for name in names)
-    return (f"_c{channel}" * (total > 1) for channel in range(total))
+def _intensity_columns(totals: Totals, frame: Frame) -> Columns:
+    has_values = totals.finite > 0
+    pixels = np.where(has_values, totals.finite, np.nan)
+    origin = frame.origin[:, None]
+    mean = totals.total / pixels
+    measures = {
+        "mean": mean + origin,
+        "std": np.sqrt(np.maximum(totals.squares / pixels - mean**2, 0)),
+        "min": np.where(has_values, totals.lowest, np.nan),
+        "max": np.where(has_values, totals.highest, np.nan),
+        "sum": totals.total + pixels * origin,
+    }
+    return {
+        f"intensity_{name}{suffix}": values[channel]
+        for channel, suffix in enumerate(_channel_suffixes(frame.image))
+        for name, values in measures.items()
+    }
+
+
+def _channel_suffixes(image: Image) -> list[str]:
+    total = image.sizes["C"]
+    if total == 1:
+        return [""]
+    names = image.channel_names or ()
+    if len(set(names)) == len(names) == total:
+        return [f"_{name}" for name in names]
+    return [f"_c{channel}" for channel in range(total)]
