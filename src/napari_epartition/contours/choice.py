@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..images import boxes
 from ..models.detector import DIAMETER, SURVEY_CELL, Detector, Survey
 from ..runtime.arrays import Array
 from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 from .sample import Sample
 from .scaling import Scaling
-from .views import View, busiest, crops_at
+from .views import View, busiest, crops_for
 
 HALVINGS = 4  # with one doubling, these views suit typical diameters from 11 to 352 pixels
 SMALLEST_VIEW = 16  # pixels
@@ -37,14 +38,14 @@ def estimate_scales(
     frame = sample.frame
     steps = frame.steps[1:]
     if size:
-        crops = {DIAMETER / size: crops_at(sample.views, steps * DIAMETER / size)}
+        crops = {DIAMETER / size: _zoomed_crops(sample.views, steps * DIAMETER / size)}
     else:
         crops = _crops_by_zoom(sample.views, steps)
     found = yield from in_threads(
         "Choosing content and size", lambda zoom: _estimates(detector, crops[zoom], zoom), crops
     )
     section = SECTION if frame.ndim == 3 else 1.0
-    side = max(frame.shape[1:] * steps)
+    side = max(boxes.shape_of(frame.field)[1:] * steps)
     estimates = []
     for estimate in (one for pair in found for one in pair):
         if estimate.size >= LARGEST[estimate.content] * side:
@@ -53,8 +54,12 @@ def estimate_scales(
     return estimates
 
 
+def _zoomed_crops(views: list[View], zooms: Array) -> list[View]:
+    return [crop.zoomed(zooms) for crop in crops_for(views, zooms)]
+
+
 def _crops_by_zoom(views: list[View], steps: Array) -> dict[float, list[View]]:
-    crops = {2.0: crops_at(views, 2 * steps)}
+    crops = {2.0: _zoomed_crops(views, 2 * steps)}
     views = [view.zoomed(steps) for view in views]
     for octave in range(HALVINGS + 1):
         crops[2.0**-octave] = busiest(views)

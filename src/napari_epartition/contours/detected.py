@@ -20,7 +20,7 @@ from .sample import Sample
 from .scaling import Scaling
 from .second_look import revisions
 from .small_objects import small_octaves
-from .views import CROP, busiest, crops_at
+from .views import CROP, busiest, crops_for
 
 FLOOR = 0.05  # ripples in the boundary map below this would only make needless superpixels
 STEP_LIKE = 0.485  # generated membranes reach 0.45, and most generated grains lie above 0.52
@@ -57,18 +57,20 @@ class Detected:
 
     @classmethod
     def of(cls, detector: Detector, sample: Sample, content: str, size: float) -> Steps[Detected]:
-        crops = crops_at(sample.views, sample.frame.steps[1:] * zoom_for(size))
-        scaling = Scaling.of(crops)
+        zooms = sample.frame.steps[1:] * zoom_for(size)
+        crops = crops_for(sample.views, zooms)
+        working = [crop.zoomed(zooms) for crop in crops]
+        scaling = Scaling.of(working)
         colour = None
         if content == "tissue":
-            few = [scaling(crop.pixels) for crop in busiest(crops, CROP // 2)]
+            few = [scaling(crop.pixels) for crop in busiest(working, CROP // 2)]
             if (yield from step_likeness(detector, few)) > STEP_LIKE:
                 colour = Colour.of(sample, COLOUR_SIZE * size)
         small = None
         if content != "tissue":
             yield Progress("Looking for smaller objects")
             look = Look(detector, sample.frame, scaling, content, size)
-            small = small_octaves(look, sample.views)
+            small = small_octaves(look, crops, working)
         return cls(sample.frame, detector, content, size, scaling, colour, small)
 
     @property

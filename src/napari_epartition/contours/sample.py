@@ -11,11 +11,11 @@ import numpy as np
 from scipy import ndimage
 
 from ..images import boxes
-from ..images.blanks import Blank, find_blanks, inside_margins
+from ..images.blanks import RIM, Blank, find_blanks
 from ..images.frames import Frame
+from ..images.margins import inside_margins
 from ..runtime.arrays import Array, Box
 from ..runtime.progress import Progress, Steps
-from .channels import shows_something
 from .views import CROP, CROPS, View, activity
 
 WINDOW = 2048  # pixels: five of the largest objects across
@@ -24,7 +24,6 @@ WINDOWS_KEPT = 3  # or as many small ones as fill the crops
 PLANES_READ = 9
 GOLDEN_RATIO = 0.6180339887
 MARGINS_CUT_BELOW = 2**28  # pixels. In a larger frame, finding them could mean reading much of it.
-BLANK_RIM = 2  # pixels beside a blank, which interpolation may have mixed with it
 SPIKE_PERCENTILES = (0.5, 99.5)  # a hot pixel stands out by more than this range
 PIXELS_FOR_PERCENTILES = 2**16
 
@@ -59,6 +58,7 @@ class _Glance(NamedTuple):
     """What is remembered of each window that is read. The arrays are by channel."""
 
     blanks: tuple[Blank, ...]
+    ends: Array  # the lowest and the highest value
     spikes: Array
     is_stained: Array
     activity: Array
@@ -78,10 +78,8 @@ def take_sample(frame: Frame, mask: Mask | None, *, is_photograph: bool) -> Step
         yield Progress("Looking at the image", done, len(lattice))
         glances.append(_glance(frame, box, mask, is_photograph, is_only=len(lattice) == 1))
 
-    blanks = (blank for glance in glances for blank in glance.blanks)
-    distinct = {(blank.channel, blank.value, str(blank.box)): blank for blank in blanks}
     spikes = np.max([glance.spikes for glance in glances], 0)
-    frame = replace(frame, blanks=tuple(distinct.values()), spikes=tuple(spikes.tolist()))
+    frame = replace(frame, blanks=_agreed_blanks(glances), spikes=tuple(spikes.tolist()))
     is_stained = np.any([glance.is_stained for glance in glances], 0)
     stained = np.flatnonzero(is_stained | ~is_stained.any()).tolist()  # if none is, all stay
     if len(stained) < len(spikes):
@@ -89,8 +87,28 @@ def take_sample(frame: Frame, mask: Mask | None, *, is_photograph: bool) -> Step
 
     scores = np.array([glance.activity[stained].sum() for glance in glances])
     wanted = max(WINDOWS_KEPT, CROPS * CROP**2 // math.prod(boxes.shape_of(lattice[0])))
+    wanted = min(wanted, int(np.count_nonzero(scores)) or wanted)  # constant ones are of no use
     kept = [lattice[index] for index in np.argsort(-scores, kind="stable")[:wanted]]
     return Sample(frame, [Window(box, _view(frame, box, mask)) for box in kept])
+
+
+def _agreed_blanks(glances: list[_Glance]) -> tuple[Blank, ...]:
+    """A value is not blank everywhere if another window shows the specimen with it."""
+
+    def is_specimen_in(glance: _Glance, blank: Blank) -> bool:
+        low, high = glance.ends[blank.channel]
+        explained = any(
+            (other.channel, other.value, other.is_anywhere) == (blank.channel, blank.value, True)
+            for other in glance.blanks
+        )
+        return low < high == blank.value and not explained
+
+    distinct = {}
+    for blank in (blank for glance in glances for blank in glance.blanks):
+        if blank.is_high and any(is_specimen_in(glance, blank) for glance in glances):
+            blank = replace(blank, limit=blank.value, is_anywhere=False)
+        distinct[blank.channel, blank.value, str(blank.box), blank.area.sum()] = blank
+    return tuple(distinct.values())
 
 
 def _lattice(frame: Frame) -> list[Box]:
@@ -112,6 +130,7 @@ def _glance(
 ) -> _Glance:
     frame = frame.holding(box)
     raw = frame.raw(box)
+    ends = np.column_stack([raw.min((1, 2, 3)), raw.max((1, 2, 3))])
     spikes = np.full(len(raw), np.inf)
     is_stained = np.ones(len(raw), bool)
     scores = np.zeros(len(raw))
@@ -122,10 +141,10 @@ def _glance(
     if len(raw) > 1 or not is_only:
         view = _view(frame, box, mask)
         if is_photograph and len(raw) > 1:
-            is_stained = shows_something(view, if_too_small=True)
+            is_stained = view.shows_something()
         if not is_only and min(view.shape) >= 32:
             scores = np.square(activity(view, 16), dtype=float).sum((1, 2))
-    return _Glance(frame.blanks, spikes, is_stained, scores)
+    return _Glance(frame.blanks, ends, spikes, is_stained, scores)
 
 
 def _spikes(raw: Array, counted: Array) -> Array:
@@ -139,8 +158,8 @@ def _spikes(raw: Array, counted: Array) -> Array:
 
 def _counted(frame: Frame, box: Box, mask: Mask | None) -> Array:
     counted = np.ones(boxes.shape_of(box), bool)
-    if (missing := frame.missing(box)) is not None:
-        counted &= ~ndimage.maximum_filter(missing, (1, 2 * BLANK_RIM + 1, 2 * BLANK_RIM + 1))
+    if (flawed := frame.flawed(box)) is not None:
+        counted &= ~ndimage.maximum_filter(flawed.any(0), (1, 2 * RIM + 1, 2 * RIM + 1))
     if mask:
         counted &= mask(box)
     return counted

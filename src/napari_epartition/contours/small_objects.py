@@ -11,7 +11,7 @@ from scipy import ndimage
 from ..models.detector import SURVEY_CELL
 from ..runtime.arrays import Array
 from .look import Look, zoom_for
-from .views import CROP, View, busiest
+from .views import View
 
 # In pixels at the working size.
 RING = 5  # the radius at which a spot must stand out all round
@@ -50,11 +50,12 @@ def _spots(planes: Array) -> Array:
     return peaks
 
 
-def small_octaves(look: Look, views: list[View]) -> int | None:
-    """The scale that suits the small objects; None if there are too few."""
+def small_octaves(look: Look, crops: list[View], working: list[View]) -> int | None:
+    """The scale that suits the small objects; None if there are too few.
+
+    ``working`` are the crops at the look's working size.
+    """
     zooms = look.frame.steps[1:] * zoom_for(look.size)
-    crops = busiest(views, int(CROP / zooms.max()))
-    working = [crop.zoomed(zooms) for crop in crops]
     scaled = [look.scaling(crop.pixels) for crop in working]
     peaks = [_spots(pixels) * crop.counted for pixels, crop in zip(scaled, working, strict=True)]
     if sum(map(np.count_nonzero, peaks)) < FEWEST:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..images.resample import Resampling, scaled_shape
+from ..images.signal import block_sums, shows_something
 from ..runtime.arrays import Array
 
 CROP = 160  # pixels at the detector's scale: seven objects across
@@ -23,6 +24,10 @@ class View(NamedTuple):
     def shape(self) -> tuple[int, ...]:
         return self.pixels.shape[2:]
 
+    def shows_something(self) -> Array:
+        """For each channel."""
+        return shows_something(self.pixels[:, 0], self.counted[0])
+
     def part(self, y: int, x: int, side: int) -> View:
         box = (..., slice(y, y + side), slice(x, x + side))
         return View(self.pixels[box], self.counted[box])
@@ -34,15 +39,8 @@ class View(NamedTuple):
         pixels = resample(self.pixels)
         if self.counted.all():
             return View(pixels, np.ones(pixels.shape[1:], bool))
-        return View(pixels, resample(self.counted) > 0.99)
-
-
-def block_sums(planes: Array, side: int) -> Array:
-    """Over squares of the last two axes. What is left over at the ends is dropped."""
-    rows, columns = (length // side for length in planes.shape[-2:])
-    planes = planes[..., : rows * side, : columns * side]
-    strips = planes.reshape(*planes.shape[:-2], rows, side, columns * side).sum(-2)
-    return np.add.reduce([strips[..., k::side] for k in range(side)])
+        share = resample(self.counted)
+        return View(pixels, share >= min(0.99, share.max()))  # of a thin mask, the most is left
 
 
 def activity(view: View, cell: int) -> Array:
@@ -60,16 +58,14 @@ def activity(view: View, cell: int) -> Array:
 
 
 def busiest(views: list[View], side: int = CROP) -> list[View]:
-    """The CROPS busiest crops of some views, or the views whole if they are no larger."""
+    """The CROPS busiest crops of some views, or the views whole if they are no larger.
+
+    Only those with pixels that count are given. If the mask leaves none, all pixels count.
+    """
     if sum(view.counted.size for view in views) > CROPS * side**2:
         found = [scored for view in views for scored in _busy_crops(view, side)]
         found.sort(key=lambda scored: -scored[0])
         views = [crop for _, crop in found[:CROPS]]
-    return _counting(views)
-
-
-def _counting(views: list[View]) -> list[View]:
-    """Those with pixels that count. If the mask leaves none, all pixels count."""
     counting = [view for view in views if view.counted.any()]
     return counting or [view._replace(counted=~view.counted) for view in views]
 
@@ -96,7 +92,6 @@ def _busy_crops(view: View, side: int) -> list[tuple[float, View]]:
     return found
 
 
-def crops_at(views: list[View], zooms: Array) -> list[View]:
-    """The busiest crops, at another scale."""
-    crops = [crop.zoomed(zooms) for crop in busiest(views, int(CROP / zooms.max()))]
-    return _counting(crops)
+def crops_for(views: list[View], zooms: Array) -> list[View]:
+    """The busiest crops that have the side CROP after zooming."""
+    return busiest(views, int(CROP / zooms.max()))

@@ -1,181 +1,234 @@
-"""Find the pixels that show nothing of the specimen: margins, burnt-in bars and no-data values.
+"""Find the pixels that show nothing of the specimen: burnt-in bars and text, and no-data values.
 
-Saturated cells and a clipped background are constant too. But light fades into those, where a
-blank ends in one jump, and has the shape of something drawn or cut.
+They have a plane's lowest or highest value. So do saturated cells and a clipped background, which
+must stay. Two kinds of evidence tell them apart:
+
+- The value lies far beyond all others, and the rest of the plane shows something without it.
+- Or it has the shape of a bar or of a cut-off part, and ends in one jump where light would fade.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from ..runtime.arrays import Array, Box
 from . import boxes
+from .signal import is_textured, shows_something
 
 LEAST_AREA = 24  # pixels: a bar of 2 x 12
-BAR_ASPECT = 3
-LONG_CONTACT = 0.25  # of a side of the plane
+RIM = 2  # pixels beside a blank, which smoothing or interpolation may have mixed with it
+VALUES_TRIED = 3  # at each end of the range: one blank, or some hot pixels, may hide the next
+PERCENTILES = (0.02, 50, 99.98)
+PIXELS_FOR_PERCENTILES = 2**17
+# Gaps between a value and the other pixels, in units of their range.
+LEAST_GAP = 0.02  # a lesser one misleads nothing
+FAR = 1
+VERY_FAR = 20  # beyond the brightest objects, even in a drawing
 MOST_BLANK = 0.6  # of a plane, half of which a rotation can leave blank. More is a background.
 MOST_PARTS = 4  # into which blanks divide a plane. More are cells, between saturated walls.
+MOST_BARS = 3
+BAR_ASPECT = 2.4
+COMPACT = 0.6  # of its box: letters fill less, and discs 0.78
+LONG_CONTACT = 0.25  # of a side of the plane
 JUMP = 5  # times the next step outwards. A saturated, sharply focused nucleus reaches about 3.
-LEAST_JUMP = 0.02  # of the range of values. A lesser one misleads nothing.
-LETTER_FILL = 0.6  # of their boxes, at most. Discs fill 0.78.
-FURTHER_VALUES = 2  # rounds of looking behind the values already found
-LINES_AT_ONCE = 32
-LEAST_SIDE = 8  # pixels that cutting off margins must leave
 
 
 @dataclass(frozen=True, eq=False)
 class Blank:
-    """Pixels of one channel with one value: all of them, or those in a (y, x) area of any plane."""
+    """The pixels of one channel that are beyond a limit, in a (y, x) area of any plane."""
 
     channel: int
-    value: np.generic
-    box: Box | None = None
-    area: Array | None = field(default=None, repr=False)  # on ``box``
+    value: float
+    limit: float  # between the value and the specimen's
+    is_high: bool
+    box: Box
+    area: Array = field(repr=False)  # on ``box``
+    is_anywhere: bool  # outside the area too, pixels of this very value are blank
 
     def found_in(self, raw: Array, box: Box) -> Array:
         """Where it is in (channel, z, y, x) pixels that cover ``box``."""
-        found = raw[self.channel] == self.value
-        if self.box is None or self.area is None:
-            return found
-        in_area = np.zeros(found.shape[1:], bool)
+        pixels = raw[self.channel]
+        found = pixels == self.value if self.is_anywhere else np.zeros(pixels.shape, bool)
         if shared := boxes.overlap(box[1:], self.box):
-            in_area[boxes.relative(shared, box[1:])] = self.area[boxes.relative(shared, self.box)]
-        return found & in_area
+            part = (slice(None), *boxes.relative(shared, box[1:]))
+            is_beyond = pixels[part] >= self.limit if self.is_high else pixels[part] <= self.limit
+            found[part] |= is_beyond & self.area[boxes.relative(shared, self.box)]
+        return found
 
 
-def is_textured(pixels: Array) -> bool:
-    """Whether changes come in runs, as in any photograph and in no drawing of flat shapes."""
-    changes = pixels[..., 1:] != pixels[..., :-1]
-    runs = changes[..., 2:] & changes[..., 1:-1] & changes[..., :-2]
-    return bool(np.count_nonzero(runs) > 0.1 * np.count_nonzero(changes))
-
-
-def inside_margins(read: Callable[[Box], Array], shape: Sequence[int]) -> Box:
-    """The (z, y, x) box that is left when constant margins are cut off."""
-    inner = list(boxes.whole(shape))
-    for _ in range(2):  # margins of different values hide each other's ends
-        for axis in (2, 1, 0):
-            start = inner[axis].start + _margin(read, tuple(inner), axis, from_end=False)
-            inner[axis] = slice(start, inner[axis].stop)
-            stop = inner[axis].stop - _margin(read, tuple(inner), axis, from_end=True)
-            inner[axis] = slice(start, stop)
-        if tuple(inner) == boxes.whole(shape):
-            break
-    return tuple(inner)
-
-
-def _margin(read: Callable[[Box], Array], box: Box, axis: int, *, from_end: bool) -> int:
-    """The width of the margin on one side of a box. A margin may be in some channels only."""
-    most = boxes.shape_of(box)[axis] - LEAST_SIDE
-
-    def lines(first: int, count: int, within: Box = box) -> Array:
-        """As (channel, line, ...), from the edge inwards."""
-        start = box[axis].stop - first - count if from_end else box[axis].start + first
-        pixels = read((*within[:axis], slice(start, start + count), *within[axis + 1 :]))
-        return np.moveaxis(np.flip(pixels, axis + 1) if from_end else pixels, axis + 1, 1)
-
-    if most <= 0:
-        return 0
-    edge = lines(0, 1, boxes.grown(boxes.middle(box), (0, 64, 64), [part.stop for part in box]))
-    edge = edge.reshape(len(edge), -1)
-    widest = 0
-    for channel in np.flatnonzero((edge == edge[:, :1]).all(1)):
-        value = edge[channel, 0]
-        for first in range(0, most, LINES_AT_ONCE):
-            differs = (lines(first, min(LINES_AT_ONCE, most - first))[channel] != value).any((1, 2))
-            if differs.any():
-                width = first + int(differs.argmax())
-                beyond = lines(width, LEAST_SIDE)[channel]
-                rows = beyond.swapaxes(0, 2) if axis == 2 else beyond
-                # A true background gives way to its objects little by little.
-                if np.mean(beyond[0] != value) > 0.25 and is_textured(rows):
-                    widest = max(widest, width)
-                break
-    return widest
+class _Piece(NamedTuple):
+    label: int
+    extent: Box
+    area: int
+    is_rectangle: bool
+    is_long: bool
+    is_compact: bool
+    is_cut_off: bool  # it holds a corner of the plane, or much of one side
 
 
 def find_blanks(raw: Array, box: Box) -> list[Blank]:
-    """In one plane of (channel, 1, y, x) that covers ``box``. Blanks have extreme values."""
+    """In one plane of (channel, 1, y, x) that covers ``box``."""
     blanks = []
     for channel, (plane,) in enumerate(raw):
-        if plane.dtype == bool or min(plane.shape) < LEAST_SIDE:
+        if plane.dtype == bool or plane.size < LEAST_AREA:
             continue
         unexplained = np.isfinite(plane)
-        for _ in range(1 + FURTHER_VALUES):
-            values = plane[unexplained]
-            extremes = {values.min(), values.max()} if values.size else set()
-            found = [_blank_of(plane, unexplained, value, channel, box) for value in extremes]
-            if not any(found):
-                break
-            for blank in filter(None, found):
-                blanks.append(blank)
-                unexplained &= plane != blank.value
+        for is_high in (False, True):
+            for _ in range(VALUES_TRIED):
+                if not unexplained.any():
+                    break
+                values = plane if unexplained.all() else plane[unexplained]
+                suspect = _Suspect(plane, unexplained, values.max() if is_high else values.min())
+                if blank := suspect.as_blank(channel, box, is_high):
+                    blanks.append(blank)
+                    unexplained = unexplained & ~suspect.with_rim
+                elif suspect.count < LEAST_AREA and suspect.is_far_from_most:
+                    unexplained = unexplained & ~suspect.equal
+                else:
+                    break
     return blanks
 
 
-def _blank_of(
-    plane: Array, unexplained: Array, value: np.generic, channel: int, box: Box
-) -> Blank | None:
-    equal = plane == value
-    count = np.count_nonzero(equal)
-    if count < LEAST_AREA and float(value) >= 0:
-        return None
-    others = plane[unexplained & ~equal]
-    if others.size == 0 or not is_textured(others[:: max(1, others.size // 2**16) | 1]):
-        return None
-    low = float(others.min())
-    high = float(others.max())
-    gap = max(low - float(value), float(value) - high)
-    is_far = gap > high - low
-    if is_far and float(value) < 0:
-        return Blank(channel, value)
-    if count > MOST_BLANK * plane.size:
-        return None
-
-    pieces, _ = ndimage.label(equal)
-    areas = np.bincount(pieces.ravel())
-    extents = ndimage.find_objects(pieces)
-    drawn = np.zeros(plane.shape, bool)
-    letters = 0
-    for label in (np.flatnonzero(areas[1:] >= LEAST_AREA) + 1).tolist():
-        extent = extents[label - 1]
-        fill = areas[label] / np.prod(boxes.shape_of(extent))
-        letters += areas[label] * (fill < LETTER_FILL)
-        if _is_bar(extent, fill) or _is_cut_out(pieces, label, extent):
-            around = boxes.grown(extent, (3, 3), plane.shape)
-            piece = pieces[around] == label
-            if _jump(plane[around], piece, value) > LEAST_JUMP * (high - low):
-                drawn[around] |= piece
-    if not drawn.any():
-        is_text = is_far and letters > count / 2 and count < 0.02 * plane.size
-        return Blank(channel, value) if is_text else None
-    if _count_parts(~drawn) > MOST_PARTS:
-        return None
-    if gap > LEAST_JUMP * (high - low):  # the specimen does not come near this value
-        return Blank(channel, value)
-    extent = boxes.around(drawn)
-    return Blank(channel, value, boxes.shifted(extent, box[1:]), drawn[extent])
+def _levels(plane: Array, counted: Array) -> tuple[float, ...]:
+    """The low end, the median and the high end of the counted pixels; NaN if there are none."""
+    stride = max(1, round(math.sqrt(plane.size / PIXELS_FOR_PERCENTILES)))
+    values = plane[::stride, ::stride][counted[::stride, ::stride]]
+    if values.size == 0:
+        return (math.nan,) * len(PERCENTILES)
+    return tuple(np.percentile(values, PERCENTILES, method="nearest").astype(float).tolist())
 
 
-def _is_bar(extent: Box, fill: float) -> bool:
-    short, long = sorted(boxes.shape_of(extent))
-    return fill > 0.97 and short > 1 and long >= BAR_ASPECT * short
+@dataclass(frozen=True)
+class _Suspect:
+    """The pixels of a plane that have its lowest or its highest value."""
+
+    plane: Array
+    unexplained: Array
+    value: Any
+
+    @cached_property
+    def equal(self) -> Array:
+        return self.plane == self.value
+
+    @cached_property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.equal))
+
+    @cached_property
+    def with_rim(self) -> Array:
+        return ndimage.maximum_filter(self.equal, 2 * RIM + 1)
+
+    @cached_property
+    def is_far_from_most(self) -> bool:
+        """A quick test, which the usual lowest and highest pixels of an image fail."""
+        low, median, high = _levels(self.plane, self.unexplained & ~self.equal)
+        value = float(self.value)
+        if self.count < LEAST_AREA:
+            return max(low - value, value - high) > FAR * (high - low)
+        return abs(value - median) > LEAST_GAP * (high - low)
+
+    def as_blank(self, channel: int, box: Box, is_high: bool) -> Blank | None:
+        value = float(self.value)
+        if (self.count < LEAST_AREA and value >= 0) or not self.is_far_from_most:
+            return None  # a few high pixels are hot ones, which are mended and not left out
+        rest = self.unexplained & ~self.with_rim
+        low, median, high = _levels(self.plane, rest)
+        if not high > low:
+            return None
+        gap = (value - high if is_high else low - value) / (high - low)
+        limit = value
+        if gap > FAR and self._is_foreign(rest, median, gap):
+            area = self.with_rim
+            limit = high + (high - low) / 2 if is_high else low - (high - low) / 2
+            is_anywhere = True
+        else:
+            area = self._drawn(rest, median, LEAST_GAP * (high - low))
+            is_all = int(np.count_nonzero(area)) > 0.9 * self.count
+            is_anywhere = is_all and gap > LEAST_GAP and not is_high
+        if not area.any():
+            return None
+        extent = boxes.around(area)
+        place = boxes.shifted(extent, box[1:])
+        return Blank(channel, value, limit, is_high, place, area[extent].copy(), is_anywhere)
+
+    @cached_property
+    def _labels(self) -> Array:
+        return ndimage.label(self.equal)[0]
+
+    @cached_property
+    def _pieces(self) -> list[_Piece]:
+        labels = self._labels
+        areas = np.bincount(labels.ravel())
+        cut_off = set()
+        for side in (labels[0], labels[-1], labels[:, 0], labels[:, -1]):
+            long_contacts = np.flatnonzero(np.bincount(side) > LONG_CONTACT * len(side))
+            cut_off |= {side[0], side[-1], *long_contacts}
+        pieces = []
+        for label, extent in enumerate(ndimage.find_objects(labels), 1):
+            area = int(areas[label])
+            if area >= LEAST_AREA:
+                short, long = sorted(boxes.shape_of(extent))
+                fill = area / (short * long)
+                is_long = long >= BAR_ASPECT * short
+                shape = (fill > 0.97 and short > 1, is_long, fill > COMPACT, label in cut_off)
+                pieces.append(_Piece(label, extent, area, *shape))
+        return pieces
+
+    @cached_property
+    def _is_photograph(self) -> bool:
+        return is_textured(self.plane[:: max(1, len(self.plane) // 64)])
+
+    def _rest_shows_something(self, rest: Array, median: float) -> bool:
+        centred = np.where(rest, self.plane, median) - median
+        return bool(shows_something(centred[None], rest)[0])
+
+    def _is_foreign(self, rest: Array, median: float, gap: float) -> bool:
+        """Whether pixels far beyond the others are neither objects nor their background."""
+        if gap < VERY_FAR:
+            ends_in_a_jump = _jump(self.plane, self.equal, float(self.value)) > 0
+            if not (ends_in_a_jump and self._is_photograph):
+                return False
+        like_objects = sum(
+            piece.area
+            for piece in self._pieces
+            if piece.is_compact and not (piece.is_rectangle or piece.is_long or piece.is_cut_off)
+        )
+        is_most = self.count > MOST_BLANK * self.plane.size
+        divides = _count_parts(~self.equal) > MOST_PARTS
+        is_background = (is_most and divides) if gap > VERY_FAR else (is_most or divides)
+        most_like_objects = self.count / 2 if gap > VERY_FAR else 0  # bold letters look so too
+        if is_background or like_objects > most_like_objects:
+            return False
+        return self._rest_shows_something(rest, median)
+
+    def _drawn(self, rest: Array, median: float, least_jump: float) -> Array:
+        """The bars and the cut-off parts."""
+        drawn = np.zeros(self.plane.shape, bool)
+        if self.count > MOST_BLANK * self.plane.size or not self._is_photograph:
+            return drawn
+        chosen = [piece for piece in self._pieces if piece.is_rectangle and piece.is_long]
+        if len(chosen) > MOST_BARS:
+            return drawn
+        cut_off = [piece for piece in self._pieces if piece.is_cut_off]
+        if cut_off and self._rest_shows_something(rest, median):
+            chosen += cut_off
+        for piece in chosen:
+            around = boxes.grown(piece.extent, (3, 3), self.plane.shape)
+            inside = self._labels[around] == piece.label
+            if _jump(self.plane[around], inside, float(self.value)) > least_jump:
+                drawn[around] |= inside
+        if drawn.any() and _count_parts(~drawn) > MOST_PARTS:
+            drawn[:] = False
+        return drawn
 
 
-def _is_cut_out(pieces: Array, label: int, extent: Box) -> bool:
-    """Whether a piece holds a corner of the plane, or much of one side."""
-    if all(part.start > 0 and part.stop < n for part, n in zip(extent, pieces.shape, strict=True)):
-        return False
-    sides = [side == label for side in (pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1])]
-    return any(side[0] or side[-1] or side.mean() > LONG_CONTACT for side in sides)
-
-
-def _jump(pixels: Array, piece: Array, value: np.generic) -> float:
+def _jump(pixels: Array, piece: Array, value: float) -> float:
     """How far the pixels outside a piece are from its value; 0 if they only fade away from it.
 
     They are those two steps outside, since the first may have been mixed by interpolation.
@@ -189,7 +242,7 @@ def _jump(pixels: Array, piece: Array, value: np.generic) -> float:
         second = values[:, 2:-1][leaves].astype(float)
         third = values[:, 3:][leaves].astype(float)
         finite = np.isfinite(second) & np.isfinite(third)
-        jumps.append(np.abs(second[finite] - float(value)))
+        jumps.append(np.abs(second[finite] - value))
         steps.append(np.abs(third[finite] - second[finite]))
     if not any(map(len, jumps)):
         return 0.0

@@ -15,6 +15,7 @@ from .blanks import Blank
 from .image import Image
 from .repair import fill_from_nearest, remove_hot_pixels
 
+ORIGIN_AT = (0.5, 0.25, 0.75, 0.1, 0.9)  # along the diagonal: the first place that is not blank
 LARGEST_NUMBER = 1e30  # netCDF's and GDAL's no-data values, 1e37 and 3.4e38, lie beyond it
 
 
@@ -113,23 +114,31 @@ class Frame:
     @cached_property
     def origin(self) -> Array:
         """A typical value of each channel. Without it, float32 could lose a signal on an offset."""
-        box = boxes.grown(boxes.middle(self.field), (0, 8, 8), self.shape)
-        pixels = self.raw(box)
-        usable = [np.sort(channel[is_number(channel)]) for channel in pixels]
-        return np.array(
-            [values[len(values) // 2] if len(values) else 0 for values in usable], float
-        )
+        origin = np.full(len(self.channels or range(self.image.sizes["C"])), np.nan)
+        for share in ORIGIN_AT:
+            spots = (part.start + int(share * (part.stop - part.start)) for part in self.field)
+            box = boxes.grown(tuple(slice(i, i + 1) for i in spots), (0, 8, 8), self.shape)
+            raw = self.raw(box)
+            usable = is_number(raw) & ~self._blank(raw, box)
+            for channel in np.flatnonzero(np.isnan(origin) & usable.any((1, 2, 3))):
+                values = np.sort(raw[channel][usable[channel]])
+                origin[channel] = values[len(values) // 2]
+            if not np.isnan(origin).any():
+                break
+        return np.nan_to_num(origin)
 
     def read(self, box: Box) -> Array:
-        """The pixels less ``origin``, as float32. Missing and hot ones take their neighbours'."""
+        """The pixels less ``origin``, as float32. Flawed and hot ones take their neighbours'."""
         raw = self.raw(box)
-        missing = self._missing(raw, box)
+        flawed = self._flawed(raw, box)
         origin = self.origin.astype(np.result_type(raw.dtype, np.float32)).reshape(-1, 1, 1, 1)
         pixels = np.zeros(raw.shape, np.float32)
-        present = True if missing is None else ~missing
-        np.subtract(raw, origin, out=pixels, where=present, casting="unsafe")
-        if missing is not None:
-            fill_from_nearest(pixels, missing)
+        np.subtract(
+            raw, origin, pixels, where=True if flawed is None else ~flawed, casting="unsafe"
+        )
+        if flawed is not None:
+            for channel, missing in zip(pixels, flawed, strict=True):
+                fill_from_nearest(channel, missing)
         for planes, spike in zip(pixels, self.spikes, strict=False):
             for plane in planes:
                 remove_hot_pixels(plane, spike)
@@ -140,22 +149,35 @@ class Frame:
         parts = map(self.missing, boxes.slabs(self.shape))
         return all(part is not None and part.all() for part in parts)
 
-    def missing(self, box: Box) -> Array | None:
-        """Where a channel is blank or no number; None if nowhere."""
-        can_miss = self.blanks or self.inner or np.dtype(self.image.data.dtype).kind == "f"
-        return self._missing(self.raw(box), box) if can_miss else None
+    def flawed(self, box: Box) -> Array | None:
+        """For each channel, where it shows nothing of the specimen; None if nowhere."""
+        can_be = self.blanks or self.inner or np.dtype(self.image.data.dtype).kind == "f"
+        return self._flawed(self.raw(box), box) if can_be else None
 
-    def _missing(self, raw: Array, box: Box) -> Array | None:
-        found = [blank.found_in(raw, box) for blank in self.blanks]
-        if raw.dtype.kind == "f":
-            found.append(np.asarray(~is_number(raw).all(0)))
-        if not boxes.contains(self.field, box):
+    def missing(self, box: Box) -> Array | None:
+        """Where no channel shows the specimen; None if nowhere."""
+        flawed = self.flawed(box)
+        return None if flawed is None else np.asarray(flawed.all(0))
+
+    def _flawed(self, raw: Array, box: Box) -> Array | None:
+        """A margin, and a pixel that is no number in one channel, count in all channels."""
+        is_inside = boxes.contains(self.field, box)
+        if is_inside and not self.blanks and raw.dtype.kind != "f":
+            return None
+        flawed = self._blank(raw, box)
+        flawed |= ~is_number(raw).all(0)
+        if not is_inside:
             in_margin = np.ones(raw.shape[1:], bool)
             if shared := boxes.overlap(box, self.field):
                 in_margin[boxes.relative(shared, box)] = False
-            found.append(in_margin)
-        found = [part for part in found if part.any()]
-        return np.logical_or.reduce(found) if found else None
+            flawed |= in_margin
+        return flawed if flawed.any() else None
+
+    def _blank(self, raw: Array, box: Box) -> Array:
+        found = np.zeros(raw.shape, bool)
+        for blank in self.blanks:
+            found[blank.channel] |= blank.found_in(raw, box)
+        return found
 
 
 def is_number(pixels: Array) -> Array:

@@ -11,16 +11,17 @@ from . import boxes
 
 
 def fill_from_nearest(pixels: Array, missing: Array) -> None:
-    """On (channel, z, y, x), plane by plane."""
-    for z in np.flatnonzero(missing.any((1, 2))).tolist():
-        if missing[z].all():
-            pixels[:, z] = 0
-            continue
-        box = boxes.grown(boxes.around(missing[z]), (1, 1), missing[z].shape)
-        holes = missing[z][box]
-        nearest = ndimage.distance_transform_edt(holes, return_distances=False, return_indices=True)
-        part = pixels[:, z][:, *box]
-        part[:, holes] = part[:, *nearest[:, holes]]
+    """On (z, y, x), plane by plane."""
+    for plane, holes in zip(pixels, missing, strict=True):
+        if holes.all():
+            plane[:] = 0
+        elif holes.any():
+            box = boxes.grown(boxes.around(holes), (1, 1), holes.shape)
+            holes = holes[box]
+            nearest = ndimage.distance_transform_edt(
+                holes, return_distances=False, return_indices=True
+            )
+            plane[box][holes] = plane[box][*nearest[:, holes]]
 
 
 @kernel

@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import partial
 
 from ..contours import choice, colour, supplied
-from ..contours.channels import shows_something
 from ..contours.choice import NOTHING_SEEN, Estimate
 from ..contours.sample import Sample, take_sample
 from ..contours.z_step import estimate_z_step
@@ -35,7 +34,7 @@ def sample_of(fitted: Fitted, guides: Guides, frame: Frame) -> Steps[Sample]:
 def is_blank(fitted: Fitted, guides: Guides, frame: Frame) -> Steps[bool]:
     """Whether it holds nothing but noise and uneven light."""
     sample = yield from sample_of(fitted, guides, frame)
-    return not any(shows_something(view, if_too_small=False).any() for view in sample.views)
+    return not any(view.shows_something().any() for view in sample.views)
 
 
 def with_z_step(fitted: Fitted, sample: Sample) -> Fitted:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..images import units
@@ -25,7 +25,6 @@ class Fitted:
     settings: Settings
     notes: tuple[str, ...] = ()
     guessed: bool = False  # the axes were assumed, and others would give another result
-    model: Model = field(default_factory=built_in)
     z_step: float = 1.0  # estimated, in pixels of the plane, if the image states none
 
     def __post_init__(self) -> None:
@@ -35,6 +34,10 @@ class Fitted:
                 f"size {size:g} is {self.in_pixels(size):g} pixels, but must be {SIZES[0]:g} to "
                 f"{SIZES[1]:g}. It is in the unit of the spacing"
             )
+
+    @property
+    def model(self) -> Model:
+        return built_in()
 
     def in_pixels(self, length: float) -> float:
         """Rounded, so that the same length in another unit gives the same labels."""

@@ -69,7 +69,8 @@ class Job:
     def volume(self, diameter: float) -> float:
         """The pixels in a disc or a ball, as far as the stack's thickness lets it be one."""
         frame = self.frame
-        depth = min(2 / 3 * diameter / frame.steps[0], frame.shape[0]) if frame.ndim == 3 else 1
+        planes, _, _ = boxes.shape_of(frame.field)
+        depth = min(2 / 3 * diameter / frame.steps[0], planes) if frame.ndim == 3 else 1
         return math.pi / 4 * diameter**2 * max(depth, 1)
 
     @property
@@ -90,7 +91,7 @@ class Job:
         return replace(self, cue=replace(self.cue, frame=self.frame.holding(box)))
 
     def outside(self, box: Box) -> Array | None:
-        """Where there is to be no region: off the mask, and at pixels that are not finite."""
+        """Where there is to be no region: off the mask, and where the image shows nothing."""
         outside = self.frame.missing(box)
         if self.guides.mask:
             off = ~self.guides.mask.is_set(self.frame.time, box)

@@ -102,6 +102,8 @@ def rescale(others: Any, layer: Any, axes: str, image: Image) -> None:
     """Give an image's pixel size to its layer, and to the layers that lie on its pixels."""
     if image.spacing is None:
         raise ValueError("Type the pixel size first")
+    if image.lacks_z_step:
+        raise ValueError("Type the pixel size as z, y, x first: the z step is not known")
     steps, unit = dict(zip("ZYX", image.voxel, strict=True)), units.find(image.unit)
     scale = np.array([steps.get(axis, old) for axis, old in zip(axes, layer.scale, strict=False)])
     names = [
