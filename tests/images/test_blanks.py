@@ -116,3 +116,9 @@ def test_only_channels_that_show_something_are_kept(side, contrast):
     faint = NOISE + contrast * softly(DISCS, 2)
     channels = np.stack([NOISE.T, NUCLEI, faint, 0 * NOISE])[:, :side, :side]
     assert sample_of(channels, "CYX").frame.channels == (1, 2)
+
+
+@pytest.mark.parametrize("every", [12, 32, 64, 101])
+def test_a_grid_of_walls_is_no_noise_but_a_cameras_stripes_are(every):
+    channels = np.stack([make_walls(every=every)[0], NUCLEI, NOISE + NOISE[0] / 2])
+    assert sample_of(channels, "CYX").frame.channels == (0, 1)

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 import napari_epartition as ep
 from napari_epartition import samples
-from scenes import agreement, photograph, softly
+from scenes import agreement, make_discs, photograph
 
 
 @pytest.mark.parametrize("make", [samples.nuclei, samples.tissue])
@@ -30,8 +30,7 @@ def test_a_result_that_is_mostly_wrong_is_flagged():
 
 
 def test_an_empty_result_is_flagged_unless_the_image_is_blank():
-    scratches = photograph(softly(np.indices((200, 200)).sum(0) % 90 < 2))
-    result = ep.segment(scratches, content="objects", size=60)
+    result = ep.segment(make_discs()[0], content="tissue", size=600)
     assert result.labels.max() == 0
     assert result.reports[0].is_poor
     assert "Nothing was found" in result.warnings[0]

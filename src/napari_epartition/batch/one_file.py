@@ -116,7 +116,9 @@ class Worker:
         result = yield from run(fitted, Guides(), corrections, store if is_large else None)
         regions = yield from result.measuring()
         pairs = (yield from result.pairing()) if self.neighbours else None
-        notes = [] if choosing.is_open(fitted) else (yield from misfit(result.fitted))
+        frames = result.fitted.frames()
+        middle = yield from choosing.sample_of(result.fitted, Guides(), frames[len(frames) // 2])
+        notes = [] if choosing.is_open(fitted) else (yield from misfit(result.fitted, middle))
         rows = _rows(source, result, notes)
 
         for path in paths.values() if stale else ():
@@ -129,7 +131,7 @@ class Worker:
         if pairs is not None and not paths[NEIGHBOURS].exists():
             write_table(paths[NEIGHBOURS], pairs, image=source.shown)
         if not paths[OVERLAY].exists():
-            write_overlay(paths[OVERLAY], result)
+            write_overlay(paths[OVERLAY], result, middle.frame)
         if paths[wanted[0]].exists():
             remove(store)
         elif is_large:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..contours import choice
 from ..contours.choice import Estimate
+from ..contours.sample import Sample
 from ..images import boxes, units
 from ..images.image import Image
 from ..images.read import read_all, stated
@@ -114,13 +115,12 @@ def _ask(
     return asked
 
 
-def misfit(fitted: Fitted) -> Steps[list[str]]:
+def misfit(fitted: Fitted, sample: Sample) -> Steps[list[str]]:
     """A warning, if the image by itself would clearly get another content or size."""
-    settings, frames = fitted.settings, fitted.frames()
+    settings = fitted.settings
     if settings.content not in HEADS:
         return []
-    frame, size = frames[len(frames) // 2], fitted.in_pixels(settings.size or 0)
-    sample = yield from choosing.sample_of(fitted, Guides(), frame)
+    size = fitted.in_pixels(settings.size or 0)
     for scale in (size, None):  # one look at the given size mostly settles it
         own = choice.best_estimate(
             (yield from choice.estimate_scales(fitted.model.detector, sample, scale)), AUTO

@@ -2,18 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
+from scipy import ndimage
 
 from ..runtime.arrays import Array
 
-HALVINGS = 4  # to blocks of 2 to 16 pixels. Uneven light only shows in larger ones.
+SIDES = (2, 4, 8, 16)  # of blocks, in pixels
 FEWEST_BLOCKS = 150
 # Larger blocks of white noise differ as much as smaller ones, give or take 2 / sqrt(blocks).
 # In the faintest of 300 real images they differ 1.5 times as much.
 MOST_IN_NOISE = 1.15
 CHANCE = 8  # four of those standard deviations
-PEAK_FROM = 3  # halvings: smaller blocks of a few photons are far from normal
+MOST_IN_STRIPES = 1.7
+LINES_UP_TO = 8  # the side beyond which uneven light shows
+PEAK_FROM = 8  # the side below which blocks of a few photons are far from normal
 LONE_PEAK = 50  # of the mean square: twice the largest of a million normal values
+
+
+class _Level(NamedTuple):
+    """Mean squared differences between blocks of one side, for each plane."""
+
+    side: int
+    count: int
+    spots: Array  # along both axes at once, which ignores ramps and a camera's stripes
+    peak: Array  # the largest of those
+    lines: Array  # the lesser along one axis alone, which sees a grid of walls
 
 
 def block_sums(planes: Array, side: int) -> Array:
@@ -29,30 +45,41 @@ def shows_something(planes: Array, counted: Array) -> Array:
 
     Only the pixels on the (y, x) mask count. If they are too few to tell, any change is something.
     """
-    verdicts = []
-    finest = None
-    blocks = planes
-    usable = counted
-    for halving in range(1, HALVINGS + 1):
-        blocks = block_sums(blocks, 2) / 2  # this keeps the spread of white noise
-        usable = block_sums(usable, 2) == 4
-        inside = usable[:-1, :-1] & usable[:-1, 1:] & usable[1:, :-1] & usable[1:, 1:]
-        count = np.count_nonzero(inside)
-        if count < FEWEST_BLOCKS:
-            break
-        # The difference along both axes ignores ramps, and a camera's stripes.
-        squares = np.square(np.diff(np.diff(blocks, axis=1), axis=2)[:, inside], dtype=float)
-        power = squares.mean(1)
-        if finest is None:
-            finest = power
-            continue
-        verdicts.append(power > (MOST_IN_NOISE + CHANCE / count**0.5) * finest)
-        if halving >= PEAK_FROM:  # a few objects in a large field hardly raise the mean
-            verdicts.append(squares.max(1) > LONE_PEAK * power)
-    if not verdicts:
+    levels = list(_levels(planes, counted))
+    if len(levels) < 2:
         values = planes[:, counted]
         return np.asarray((values != values[:, :1]).any(1))
-    return np.asarray(np.any(verdicts, 0))
+    finest, *coarser = levels
+    shows = np.zeros(len(planes), bool)
+    for level in coarser:
+        shows |= level.spots > (MOST_IN_NOISE + CHANCE / level.count**0.5) * finest.spots
+        if level.side >= PEAK_FROM:  # a few objects in a large field hardly raise the mean
+            shows |= level.peak > LONE_PEAK * level.spots
+        if level.side <= LINES_UP_TO:
+            shows |= level.lines > MOST_IN_STRIPES * finest.lines
+    return shows
+
+
+def _levels(blocks: Array, counted: Array) -> Iterator[_Level]:
+    for side in SIDES:
+        blocks = block_sums(blocks, 2) / 2  # this keeps the spread of white noise
+        counted = block_sums(counted, 2) == 4
+        inside = ndimage.minimum_filter(counted, 3)[1:-1, 1:-1]
+        count = int(np.count_nonzero(inside))
+        if count < FEWEST_BLOCKS:
+            return
+        down = np.diff(blocks, axis=1)
+        across = np.diff(blocks, axis=2)
+        both, twice_down, twice_across = (
+            np.square(differences[:, inside], dtype=float)
+            for differences in (
+                np.diff(down, axis=2)[:, 1:, 1:],
+                np.diff(down, axis=1)[:, :, 1:-1],
+                np.diff(across, axis=2)[:, 1:-1],
+            )
+        )
+        lines = np.minimum(twice_down.mean(1), twice_across.mean(1))
+        yield _Level(side, count, both.mean(1), both.max(1), lines)
 
 
 def is_textured(pixels: Array) -> bool:

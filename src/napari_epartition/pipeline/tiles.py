@@ -8,7 +8,7 @@ from __future__ import annotations
 import hashlib
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -122,8 +122,9 @@ class Tiling:
                     (yield from alternation.relabel(graph, fast.solve, None, level))
                 )
             groups = seams.interior(graph, cut, faces.values(), job.frame.ndim)
+            # The edges that stay keep their plain weights, from which the whole graph's are learnt.
             patch = patch.contracted(groups)
-            graph = patch.graph
+            graph = replace(patch.graph, held_connect=graph.contracted(groups).held_connect)
         arrays: dict[str, Any] = {
             "key": key,
             "nodes": np.frombuffer(zstd_encode(nodes, level=1), np.uint8),
