@@ -15,9 +15,10 @@ from .batches import Batches
 from .borders import collect, fit_borders
 from .detector import Recipe, train
 from .export import export_float, quantised
-from .network import SHAPES, load_detector
+from .network import SHAPES, blended, load_detector
 from .real import load_sets
 
+START_SHARE = 0.4
 CALIBRATION_BATCHES = 8
 CALIBRATION_CROPS = 16
 
@@ -50,6 +51,9 @@ def parser() -> argparse.ArgumentParser:
     model = commands.add_parser(
         "model", parents=[common], help="export the checkpoint, and learn its edge weights"
     )
+    model.add_argument(
+        "--start", type=Path, help="the checkpoint that it went on from, to blend in"
+    )
     model.add_argument("--out", type=Path, default=Path("model"), help="a folder")
     model.add_argument("--overwrite", action="store_true", help="replace a model that is there")
     model.add_argument("--images", type=int, default=1200, help="to learn the edge weights from")
@@ -64,7 +68,10 @@ def write_model(args: argparse.Namespace) -> None:
     sets = load_sets(args.data, args.scored)
     batches = Batches(args.seed, CALIBRATION_CROPS, sets)
     images = (batches[step].image for step in range(CALIBRATION_BATCHES))
-    network = quantised(export_float(load_detector(args.checkpoint)), images)
+    detector = load_detector(args.checkpoint)
+    if args.start:
+        detector = blended(detector, load_detector(args.start), START_SHARE)
+    network = quantised(export_float(detector), images)
     examples = collect(Detector(network), sets, args.images, args.seed)
     borders = fit_borders(examples, args.seed, args.steps)
     args.out.mkdir(parents=True, exist_ok=True)

@@ -18,7 +18,7 @@ from napari_epartition.runtime.onnx import load_onnxruntime
 from .network import Detector, split_survey
 
 OUTPUTS = ("maps", "content", "octaves", "whole_cells", "too_small", "too_large")
-# These stay in float: the local contrast needs its precision, and the outputs would get plateaus.
+# These stay in float, or the outputs would get plateaus.
 LAST_LAYERS = ("/detector/maps/Conv", "/detector/survey/survey.1/Conv")
 
 
@@ -83,7 +83,8 @@ def quantised(network: bytes, batches: Iterable[np.ndarray]) -> bytes:
 
     model = onnx.load_from_string(network)
     first_conv = [node.op_type for node in model.graph.node].index("Conv")
-    local_contrast = [node.name for node in model.graph.node[:first_conv]]
+    # So does all up to the first layer: in 8 bits, dim objects beside bright ones would vanish.
+    first_layers = [node.name for node in model.graph.node[: first_conv + 2]]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "int8.onnx")
         quantization.quantize_static(
@@ -95,7 +96,7 @@ def quantised(network: bytes, batches: Iterable[np.ndarray]) -> bytes:
             reduce_range=True,
             activation_type=quantization.QuantType.QUInt8,
             op_types_to_quantize=["Conv", "Add", "Relu", "Resize"],
-            nodes_to_exclude=[*local_contrast, *LAST_LAYERS],
+            nodes_to_exclude=[*first_layers, *LAST_LAYERS],
             extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.2},
         )
         return path.read_bytes()

@@ -133,3 +133,16 @@ def load_detector(path: Path) -> Detector:
         weights[name] = torch.cat([known, fresh[len(known) :]])
     detector.load_state_dict(weights)
     return detector
+
+
+def blended(tuned: Detector, start: Detector, share: float) -> Detector:
+    """With a share of the weights that its training started from, but with its own survey.
+
+    A short run on new scenes forgets a little of a long one, and this wins most of that back.
+    """
+    weights = tuned.state_dict()
+    for name, first in start.state_dict().items():
+        if first.is_floating_point() and not name.startswith("survey"):
+            weights[name] = weights[name].lerp(first, share)
+    tuned.load_state_dict(weights)
+    return tuned

@@ -57,7 +57,7 @@ class Detected:
 
     @classmethod
     def of(cls, detector: Detector, sample: Sample, content: str, size: float) -> Steps[Detected]:
-        zooms = sample.frame.steps[1:] * zoom_for(size)
+        zooms = sample.frame.steps[1:] * zoom_for(sample.frame, size)
         crops = crops_for(sample.views, zooms)
         working = [crop.zoomed(zooms) for crop in crops]
         scaling = Scaling.of(working)

@@ -14,12 +14,15 @@ from scipy import ndimage
 from ..images import boxes
 from ..images.frames import Frame
 from ..images.resample import Resampling, scaled_shape
-from ..models.detector import DIAMETER, STRIDE, SURVEY_CELL, Detector
+from ..models.detector import STRIDE, SURVEY_CELL, Detector
 from ..runtime.arrays import Array, Box
 from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 from .scaling import Scaling
 
+# Pixels across a typical region. This did best on the scored sets, and a ball of 22 has sections
+# of about 19.5.
+WORKING_SIZE = {2: 19.5, 3: 22.0}
 MAX_ZOOM = 4.0
 LEAST_GAIN = 1.5  # in zoom, for another look to be worth taking
 THINNING = 0.5  # in a volume every second plane is enough, as the other directions fill in
@@ -47,8 +50,8 @@ class Answer(NamedTuple):
     verdict: Array
 
 
-def zoom_for(size: float) -> float:
-    return min(DIAMETER / size, MAX_ZOOM)
+def zoom_for(frame: Frame, size: float) -> float:
+    return min(WORKING_SIZE[frame.ndim] / size, MAX_ZOOM)
 
 
 def halo_for(shape: Sequence[int], ndim: int) -> int:
@@ -62,7 +65,7 @@ def halo_for(shape: Sequence[int], ndim: int) -> int:
 
 def reach_of(frame: Frame, size: float, core: Box) -> float:
     """How far from a box, in pixels of the plane, the image bears on the answer of a look."""
-    zoom = zoom_for(size)
+    zoom = zoom_for(frame, size)
     working = scaled_shape(boxes.shape_of(core), frame.steps * zoom)
     return (halo_for(working, frame.ndim) + STRIDE + 8) / zoom  # 8 for resampling twice
 
@@ -76,6 +79,10 @@ class Look:
     size: float  # pixels of the image: the diameter that this look suits
     is_second: bool = False
 
+    @property
+    def zoom(self) -> float:
+        return zoom_for(self.frame, self.size)
+
     @cached_property
     def is_thick(self) -> bool:
         step = self.frame.steps[0] / self.size
@@ -87,7 +94,7 @@ class Look:
     @cached_property
     def grid(self) -> tuple[int, ...]:
         """The shape of the frame's field at the working size."""
-        zooms = self.frame.steps * zoom_for(self.size)
+        zooms = self.frame.steps * self.zoom
         if not self.is_thick:
             zooms[0] = min(zooms[0], 1)
         return scaled_shape(boxes.shape_of(self.frame.field), zooms)
@@ -95,7 +102,7 @@ class Look:
     def rescaled(self, octaves: int) -> Look | None:
         """A look at regions of another size, unless the limit on zoom makes it much the same."""
         other = replace(self, size=self.size * 2.0**octaves, is_second=True)
-        gain = zoom_for(other.size) / zoom_for(self.size)
+        gain = other.zoom / self.zoom
         return None if 1 / LEAST_GAIN < gain < LEAST_GAIN else other
 
     def onto_image(self, box: Box) -> Resampling:

@@ -10,7 +10,7 @@ from ..images import boxes
 from ..runtime.arrays import Array, Box
 from ..runtime.progress import Steps, finish
 from ..runtime.threads import in_threads
-from .look import Answer, Look, zoom_for
+from .look import Answer, Look
 from .small_objects import typical_objects
 
 FURTHER = 2  # octaves from the typical size. With these two, a tenfold size is in range.
@@ -55,7 +55,7 @@ def revisions(
     for octaves in asked:
         second = look.rescaled(octaves)
         if second and asked[octaves].any():
-            sides = look.frame.reach(BLOCK[look.frame.ndim] / zoom_for(second.size))
+            sides = look.frame.reach(BLOCK[look.frame.ndim] / second.zoom)
             tasks += [(second, octaves, block) for block in boxes.grid(boxes.shape_of(box), sides)]
 
     def revise(task: tuple[Look, int, Box]) -> Revision | None:

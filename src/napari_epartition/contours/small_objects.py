@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from ..models.detector import SURVEY_CELL
 from ..runtime.arrays import Array
-from .look import Look, zoom_for
+from .look import Look
 from .views import View
 
 # In pixels at the working size.
@@ -55,7 +55,7 @@ def small_octaves(look: Look, crops: list[View], working: list[View]) -> int | N
 
     ``working`` are the crops at the look's working size.
     """
-    zooms = look.frame.steps[1:] * zoom_for(look.size)
+    zooms = look.frame.steps[1:] * look.zoom
     scaled = [look.scaling(crop.pixels) for crop in working]
     peaks = [_spots(pixels) * crop.counted for pixels, crop in zip(scaled, working, strict=True)]
     if sum(map(np.count_nonzero, peaks)) < FEWEST:
@@ -86,7 +86,7 @@ def small_octaves(look: Look, crops: list[View], working: list[View]) -> int | N
 
 def _chance(closer: Look, crop: View, centre: Array) -> float:
     """That there is an object at a (y, x) of a crop."""
-    zooms = closer.frame.steps[1:] * zoom_for(closer.size)
+    zooms = closer.frame.steps[1:] * closer.zoom
     side = round(CLOSE_UP / zooms.min())
     y, x = np.maximum(centre - side / 2, 0).astype(int).tolist()
     pixels = crop.part(y, x, side).zoomed(zooms).pixels

@@ -12,7 +12,7 @@ from ..runtime.arrays import Array
 from ..runtime.onnx import load_onnxruntime
 
 HEADS = ("objects", "tissue", "cells")
-DIAMETER = 22.0  # pixels: the working size, in the middle of those that it was trained on
+DIAMETER = 22.0  # pixels: the middle of the sizes that it was trained on
 STRIDE = 16  # a shift by a multiple of this shifts the output and changes nothing else
 SURVEY_CELL = 8  # pixels
 

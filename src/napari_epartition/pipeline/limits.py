@@ -23,7 +23,7 @@ def enlargement(job: Job) -> float:
     frame, settings = job.frame, job.fitted.settings
     factor = 1.0
     if settings.content in HEADS:
-        factor = float((frame.steps * zoom_for(job.size))[-frame.ndim :].prod())
+        factor = float((frame.steps * zoom_for(frame, job.size))[-frame.ndim :].prod())
     return max(
         factor, 1.0 if settings.superpixels else frame.ndim * BYTES_PER_EDGE / BYTES_PER_PIXEL
     )

@@ -25,19 +25,23 @@ class ContentParameters(NamedTuple):
     """What differs between the kinds of content. The values did best over all the scored sets."""
 
     anchors: tuple[float, float]  # the weights at which the connect and the cut class are held
+    # In a volume the detector's borders are fainter, since one direction of planes misses each.
+    volume_anchors: tuple[float, float]
     speck: float  # of the typical diameter: a smaller region joins a neighbour
     core: float  # likewise, for the part of a region that is clear of borders
+    cut_off: float  # a factor on the areas of both, for a region that the image's edge cuts
     foreground: float  # a region with a lower mean of it is background
 
 
+ON_BACKGROUND = ContentParameters((0.15, 0.88), (0.06, 0.8), 0.25, 0.08, 0.2, 0.5)
 PARAMETERS = {
-    "objects": ContentParameters((0.15, 0.86), 0.25, 0.1, 0.5),
-    "cells": ContentParameters((0.15, 0.86), 0.25, 0.1, 0.5),
-    "tissue": ContentParameters((0.15, 0.95), 0.3, 0.15, 0.2),
-    "boundaries": ContentParameters((0.32, 1.0), 0.28, 0, 0),
-    "color": ContentParameters((0.1, 0.9), 0.35, 0, 0),
+    "objects": ON_BACKGROUND,
+    "cells": ON_BACKGROUND,
+    "tissue": ContentParameters((0.15, 0.93), (0.08, 0.82), 0.3, 0.15, 1, 0.3),
+    "boundaries": ContentParameters((0.32, 1.0), (0.35, 1.05), 0.28, 0, 1, 0),
+    "color": ContentParameters((0.1, 0.9), (0.1, 0.9), 0.35, 0, 1, 0),
 }
-TISSUE_BY_COLOUR = ContentParameters((0.1, 0.9), 0.6, 0, 0.2)
+TISSUE_BY_COLOUR = ContentParameters((0.1, 0.9), (0.1, 0.9), 0.6, 0, 1, 0.2)
 # 2-means finds two classes in any weights, even if every edge is a border, or none is. Edges held
 # at the anchors prevent that. This is their length in each class, as a share of the graph's own.
 ANCHORED = 0.3
@@ -90,7 +94,8 @@ class Solution:
         patch = job.reweighed(patch)
         graph = patch.graph
         total = float(graph.lengths.sum()) + graph.held_connect.length or 1.0
-        low, high = parameters_of(job).anchors
+        parameters = parameters_of(job)
+        low, high = parameters.anchors if job.frame.ndim == 2 else parameters.volume_anchors
         graph = replace(
             graph,
             held_connect=graph.held_connect.plus(Moments.at(low, ANCHORED * total)),
@@ -136,11 +141,13 @@ class Solution:
     def _absorb_specks(self, labels: Array) -> tuple[Array, Patch]:
         """The labels without specks, and the graph of their regions."""
         found = self.patch.contracted(labels)
-        core = self.job.volume(parameters_of(self.job).core * self.job.size)
+        parameters = parameters_of(self.job)
+        core = self.job.volume(parameters.core * self.job.size)
         while True:
             sums = found.sums
             # Where a second look found smaller objects, specks are smaller too.
             scale = 2 ** (self.job.frame.ndim * np.minimum(sums.mean(sums.octaves), 0))
+            scale *= np.where(sums.on_edge > 0, parameters.cut_off, 1)
             is_speck = (sums.pixels < self.speck * scale) | (sums.clear < core * scale)
             is_speck &= found.seeds == 0
             is_speck[0] = False

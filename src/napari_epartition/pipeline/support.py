@@ -22,8 +22,8 @@ class Signs(NamedTuple):
 
 
 # A logistic fit to the match scores of the scored images. The accuracy benchmark refits it.
-SLOPES = Signs(outline=6.0, clear=3.0, foreground=1.0, size_error=-2.0)
-INTERCEPT = -5.5
+SLOPES = Signs(outline=7.7, clear=5.8, foreground=3.9, size_error=-4.1)
+INTERCEPT = -9.8
 POOR = 0.55
 
 
