@@ -32,7 +32,7 @@ def with_margin(image: Array) -> Flawed:
 
 
 def _burnt_in(image: Array, covered: Array, value: float) -> Flawed:
-    return Flawed(np.where(covered[..., None], value, image).astype(np.float32), covered)
+    return Flawed(np.where(covered[..., None], value, image.astype(np.float32)), covered)
 
 
 def with_bar(image: Array) -> Flawed:

@@ -7,8 +7,33 @@ from benchmarks.flaws import FLAWS, agreement
 from benchmarks.sets import cases, sets
 
 IMAGES = 4  # of each set, evenly spread: all of them take too long
-FLOORS = {}
-MEAN_FLOOR = 0
+# On those images: 0.03 below what was measured, and 0.05 for one or two images.
+FLOORS = {
+    "dsb2018_fluo": 0.81,
+    "dsb2018_histology": 0.62,
+    "cornea_alizarine": 0.96,
+    "zo1_hipsc_dlite": 0.97,
+    "epithelium_sugimura": 0.93,
+    "isbi2012": 0.78,
+    "fibsem_gala_3d": 0.78,
+    "snemi_mini_3d": 0.46,
+    "plantseg_ovule_3d": 0.6,
+    "plantseg_nuclei_3d": 0.74,
+    "stardist_synthetic_3d": 0.63,
+    "phase_usiigaci": 0.74,
+    "grains_mlography": 0.3,
+    "coelho_3t3": 0.84,
+    "vicar_qpi": 0.68,
+    "sartorius_phase": 0.01,
+    "cellpose_cyto": 0.58,
+    "omnipose_bacteria": 0.64,
+    "tcells_fong": 0.35,
+    "vectra_impartial": 0.48,
+    "particles_emps": 0.78,
+    "embryo_bbbc050_test_3d": 0.97,
+    "gland_orzzet_3d": 0.49,
+}
+MEAN_FLOOR = 0.69
 
 
 @pytest.fixture(scope="module")

@@ -23,6 +23,7 @@ from .scaling import Scaling
 # Pixels across a typical region. This did best on the scored sets, and a ball of 22 has sections
 # of about 19.5.
 WORKING_SIZE = {2: 19.5, 3: 22.0}
+ZOOMS_PER_OCTAVE = 6
 MAX_ZOOM = 4.0
 LEAST_GAIN = 1.5  # in zoom, for another look to be worth taking
 THINNING = 0.5  # in a volume every second plane is enough, as the other directions fill in
@@ -51,7 +52,9 @@ class Answer(NamedTuple):
 
 
 def zoom_for(frame: Frame, size: float) -> float:
-    return min(WORKING_SIZE[frame.ndim] / size, MAX_ZOOM)
+    """In steps, so that a slightly different estimate of the size mostly changes nothing."""
+    steps = round(ZOOMS_PER_OCTAVE * math.log2(WORKING_SIZE[frame.ndim] / size))
+    return min(2 ** (steps / ZOOMS_PER_OCTAVE), MAX_ZOOM)
 
 
 def halo_for(shape: Sequence[int], ndim: int) -> int:

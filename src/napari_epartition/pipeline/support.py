@@ -24,7 +24,7 @@ class Signs(NamedTuple):
 # A logistic fit to the match scores of the scored images. The accuracy benchmark refits it.
 SLOPES = Signs(outline=7.7, clear=5.8, foreground=3.9, size_error=-4.1)
 INTERCEPT = -9.8
-POOR = 0.55
+POOR = 0.58  # flags the most results under 0.4 before it flags more of those over 0.8
 
 
 def signs_of(found: Patch, is_region: Array, typical: Typical) -> Signs:
