@@ -24,7 +24,7 @@ FLOORS = {
     "grains_mlography": 0.3,
     "coelho_3t3": 0.84,
     "vicar_qpi": 0.68,
-    "sartorius_phase": 0.01,
+    "sartorius_phase": 0.02,
     "cellpose_cyto": 0.58,
     "omnipose_bacteria": 0.64,
     "tcells_fong": 0.35,

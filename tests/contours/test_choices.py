@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import ndimage
+from skimage.segmentation import find_boundaries
 
 import napari_epartition as ep
 from napari_epartition import samples
@@ -116,3 +117,12 @@ def test_a_clean_or_noisy_boundary_map_gives_its_cells():
 def test_given_content_and_size_are_obeyed(discs):
     settings = ep.segment(discs, content="tissue", size=60).settings
     assert (settings.content, settings.size) == ("tissue", 60)
+
+
+def test_where_every_edge_is_a_true_border_the_weaker_ones_are_cut_too():
+    """Without anchors, 2-means would find a class to connect among them."""
+    truth = samples.tissue((200, 200))[1]
+    strength = np.where(np.arange(200) < 100, 0.85, 1.0)
+    boundary = find_boundaries(truth) * strength
+    labels = ep.segment(boundary, content="boundaries", superpixels=truth).labels
+    assert agreement(truth, labels) >= 0.9

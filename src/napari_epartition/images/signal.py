@@ -26,7 +26,7 @@ class _Level(NamedTuple):
     """Mean squared differences between blocks of one side, for each plane."""
 
     side: int
-    count: int
+    blocks: int
     spots: Array  # along both axes at once, which ignores ramps and a camera's stripes
     peak: Array  # the largest of those
     lines: Array  # the lesser along one axis alone, which sees a grid of walls
@@ -52,7 +52,7 @@ def shows_something(planes: Array, counted: Array) -> Array:
     finest, *coarser = levels
     shows = np.zeros(len(planes), bool)
     for level in coarser:
-        shows |= level.spots > (MOST_IN_NOISE + CHANCE / level.count**0.5) * finest.spots
+        shows |= level.spots > (MOST_IN_NOISE + CHANCE / level.blocks**0.5) * finest.spots
         if level.side >= PEAK_FROM:  # a few objects in a large field hardly raise the mean
             shows |= level.peak > LONE_PEAK * level.spots
         if level.side <= LINES_UP_TO:
