@@ -21,6 +21,7 @@ SMALLEST_VIEW = 16  # pixels
 LARGEST = {"objects": 1.0, "tissue": 0.6}  # of the image's side: anything larger is uneven light
 SECTION = 0.87  # the median diameter of a ball's sections, over its own
 CELLS_FIRST = 2  # extra weight for whole cells, whose nuclei are often the clearer sight
+CLEARLY_SEEN = 1.0  # evidence that noise does not reach
 NOTHING_SEEN = 0.02  # evidence below which a field counts as empty, and says nothing of size
 
 
@@ -46,9 +47,13 @@ def estimate_scales(
     )
     section = SECTION if frame.ndim == 3 else 1.0
     side = max(boxes.shape_of(frame.field)[1:] * steps)
+    seen = [estimate for pair in found for estimate in pair]
+    # Noise that is shrunk far enough has blobs in it.
+    is_faint = all(estimate.evidence < CLEARLY_SEEN for estimate in seen)
+    is_noise = is_faint and not any(view.shows_something().any() for view in sample.views)
     estimates = []
-    for estimate in (one for pair in found for one in pair):
-        if estimate.size >= LARGEST[estimate.content] * side:
+    for estimate in seen:
+        if is_noise or estimate.size >= LARGEST[estimate.content] * side:
             estimate = estimate._replace(evidence=0.0)
         estimates.append(estimate._replace(size=estimate.size / section))
     return estimates

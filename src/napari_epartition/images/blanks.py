@@ -88,7 +88,7 @@ def find_blanks(raw: Array, box: Box) -> list[Blank]:
                 if blank := suspect.as_blank(channel, box, is_high):
                     blanks.append(blank)
                     unexplained = unexplained & ~suspect.with_rim
-                elif suspect.count < LEAST_AREA and suspect.is_far_from_most:
+                elif suspect.are_hot_pixels:
                     unexplained = unexplained & ~suspect.equal
                 else:
                     break
@@ -133,10 +133,18 @@ class _Suspect:
             return max(low - value, value - high) > FAR * (high - low)
         return abs(value - median) > LEAST_GAP * (high - low)
 
+    @property
+    def _has_area(self) -> bool:
+        return self.count >= LEAST_AREA and bool(self._pieces)
+
+    @property
+    def are_hot_pixels(self) -> bool:
+        return self.is_far_from_most and not self._has_area
+
     def as_blank(self, channel: int, box: Box, is_high: bool) -> Blank | None:
         value = float(self.value)
-        if (self.count < LEAST_AREA and value >= 0) or not self.is_far_from_most:
-            return None  # a few high pixels are hot ones, which are mended and not left out
+        if not self.is_far_from_most or (value >= 0 and not self._has_area):
+            return None  # hot pixels are mended, and not left out
         rest = self.unexplained & ~self.with_rim
         low, median, high = _levels(self.plane, rest)
         if not high > low:
