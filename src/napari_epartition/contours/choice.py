@@ -21,7 +21,7 @@ SMALLEST_VIEW = 16  # pixels
 LARGEST = {"objects": 1.0, "tissue": 0.6}  # of the image's side: anything larger is uneven light
 SECTION = 0.87  # the median diameter of a ball's sections, over its own
 CELLS_FIRST = 2  # extra weight for whole cells, whose nuclei are often the clearer sight
-CLEARLY_SEEN = 1.0  # evidence that noise does not reach
+CLEARLY_SEEN = 1.0  # evidence below which the sample is checked for holding only noise
 NOTHING_SEEN = 0.02  # evidence below which a field counts as empty, and says nothing of size
 
 
