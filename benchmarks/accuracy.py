@@ -19,7 +19,6 @@ from napari_epartition.graph.borders import border_graph
 from napari_epartition.pipeline import solution, support
 from napari_epartition.pipeline.job import Job
 from napari_epartition.runtime.arrays import Array
-from napari_epartition.runtime.progress import finish
 from napari_epartition.solver.edges import components
 
 from .flaws import FLAWS, agreement
@@ -82,11 +81,9 @@ def _plain_weights(result: ep.Result) -> Array:
     patch = frame.solution.patch
     job = frame.solution.job
     if not job.uses_colour:
-        patch = replace(
-            patch, graph=finish(border_graph(frame.nodes, frame.boundary, job.frame.steps))
-        )
+        patch = replace(patch, graph=border_graph(frame.nodes, frame.boundary, job.frame.steps))
         with mock.patch.object(Job, "reweighed", lambda _, patch: patch):
-            frame = frame._replace(solution=finish(solution.Solution.of(job, patch)))
+            frame = frame._replace(solution=solution.Solution.of(job, patch))
     return replace(result, solved=[frame]).with_granularity(0).labels
 
 

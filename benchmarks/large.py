@@ -16,7 +16,7 @@ import napari_epartition as ep
 from napari_epartition import samples
 from napari_epartition.graph import seams
 from napari_epartition.images import boxes
-from napari_epartition.runtime.progress import Progress, Steps
+from napari_epartition.runtime.monitor import Progress
 
 from .report import header, row
 
@@ -53,8 +53,8 @@ def measure(path: Path, *, in_memory: bool) -> dict[str, float]:
     )
     stitch = seams.stitch
 
-    def counted(*args: object) -> Steps[tuple]:
-        joined = yield from stitch(*args)
+    def counted(*args: object) -> tuple:
+        joined = stitch(*args)
         found["edges"] = len(joined[0].graph.edges)
         return joined
 

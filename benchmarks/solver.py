@@ -15,7 +15,6 @@ from napari_epartition.graph.borders import border_graph
 from napari_epartition.graph.superpixels import basins
 from napari_epartition.images.resample import smooth
 from napari_epartition.runtime.arrays import Array
-from napari_epartition.runtime.progress import finish
 from napari_epartition.solver import expansion
 from napari_epartition.solver.alternation import threshold, two_means
 
@@ -28,7 +27,7 @@ def image_graph(image: Array, sigma: float = 0.7) -> tuple[Array, Array]:
     """Edges and costs from a raw image with bright borders: much harder than the detector's."""
     relief = smooth(image.astype(np.float32).reshape(-1, *image.shape[-2:]), (sigma,) * 3)
     relief = np.minimum(relief, np.percentile(relief, 97))
-    graph = finish(border_graph(finish(basins(relief, np.ones(3))), relief, np.ones(3)))
+    graph = border_graph(basins(relief, np.ones(3)), relief, np.ones(3))
     return graph.edges - 1, graph.lengths * (threshold(*two_means(graph)) - graph.weights)
 
 
@@ -151,7 +150,7 @@ def gaps(data: Path) -> None:
     for name, image in (crops | {"generated": samples.tissue((200, 200))[0]}).items():
         edges, costs = image_graph(image)
         best = exact_cost(edges, costs)
-        expanded = finish(expansion.solve(4, int(edges.max()) + 1, edges, costs, None))
+        expanded = expansion.solve(4, int(edges.max()) + 1, edges, costs, None)
         found = (
             ep.multicut(edges, costs),
             ep.multicut(edges, costs, thorough=True),

@@ -22,7 +22,6 @@ from napari_epartition.pipeline.fitting import Fitted
 from napari_epartition.pipeline.guides import Guides
 from napari_epartition.pipeline.job import Job
 from napari_epartition.pipeline.settings import Settings
-from napari_epartition.runtime.progress import finish
 
 from . import real
 from .camera import photograph
@@ -59,7 +58,7 @@ def _job(detector: Detector, scene: Scene, image: Plane) -> Job:
     """As the plugin would work on the image, without the cue of colour."""
     content = "tissue" if scene.is_tissue else "cells" if scene.needs_cells_head else "objects"
     fitted = Fitted(Image(image, "YXC"), Settings(content=content, size=DIAMETER))
-    sample = finish(take_sample(fitted.frames()[0], None, is_photograph=True))
+    sample = take_sample(fitted.frames()[0], None, is_photograph=True)
     cue = Detected(sample.frame, detector, content, DIAMETER, Scaling.of(sample.views), None, None)
     return Job(fitted, Guides(), cue, DIAMETER)
 
@@ -67,7 +66,7 @@ def _job(detector: Detector, scene: Scene, image: Plane) -> Job:
 def labelled_borders(detector: Detector, scene: Scene, image: Plane) -> Borders:
     """A border is true if most of its two sides lie in different true regions."""
     job = _job(detector, scene, image)
-    weighed = finish(job.weigh(boxes.whole(job.frame.shape)))
+    weighed = job.weigh(boxes.whole(job.frame.shape))
     core_of = find_cores(weighed.patch.graph)
     cores = weighed.patch.contracted(core_of)
     names, truth = np.unique(scene.regions, return_inverse=True)

@@ -11,7 +11,6 @@ from napari_epartition.contours.scaling import Scaling
 from napari_epartition.images import boxes
 from napari_epartition.images.frames import Frame
 from napari_epartition.images.image import Image
-from napari_epartition.runtime.progress import finish
 from scenes import balls, make_discs, make_walls, photograph, softly
 
 NUCLEI = samples.nuclei((256, 256))[0] + 500.0
@@ -31,7 +30,7 @@ AREAS = {
 
 
 def sample_of(pixels, axes="YX"):
-    return finish(take_sample(Frame(Image(pixels, axes)), None, is_photograph=True))
+    return take_sample(Frame(Image(pixels, axes)), None, is_photograph=True)
 
 
 def span_of(pixels):

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import napari_epartition as ep
-from napari_epartition.runtime.progress import finish
 from napari_epartition.solver import expansion, fast
 
 NODES = 8
@@ -36,7 +35,7 @@ def cost(edges, costs, labels):
     ("step", "share"),
     [
         (lambda edges, costs: ep.multicut(edges, costs, n_nodes=NODES), 0.95),
-        (lambda edges, costs: finish(expansion.solve(8, NODES, edges, costs, None)), 0.8),
+        (lambda edges, costs: expansion.solve(8, NODES, edges, costs, None), 0.8),
     ],
     ids=["fast", "expansion"],
 )
@@ -70,7 +69,7 @@ def test_the_fast_step_is_never_worse_than_its_start():
     for seed in range(100):
         graph = random_graph(seed)
         start = every_partition()[np.argsort(cost(*graph, every_partition()))[seed % 3]]
-        assert cost(*graph, finish(fast.solve(NODES, *graph, start))) <= cost(*graph, start)
+        assert cost(*graph, fast.solve(NODES, *graph, start)) <= cost(*graph, start)
 
 
 def test_a_star_keeps_exactly_its_attracting_leaves():

@@ -11,6 +11,7 @@ from qtpy.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLineEd
 
 import napari_epartition as ep
 from napari_epartition.pipeline.job import Job
+from napari_epartition.runtime import monitor
 from napari_epartition.widget import request, runner
 from scenes import count, found, make_walls
 
@@ -37,18 +38,18 @@ def gate(monkeypatch):
     run = request.run
 
     def held(*args):
-        steps = run(*args)
-        while True:
-            try:
-                event = next(steps)
-            except StopIteration as end:
-                return end.value
+        outer = monitor._monitor.get()
+
+        def hold(event):
             if Gate.reached.is_set():
                 Gate.after.append(event.stage)
             elif event.stage.startswith(Gate.name):
                 Gate.reached.set()
                 Gate.go.wait(60)
-            yield event
+            outer(event)
+
+        with monitor.watching(hold):
+            return run(*args)
 
     monkeypatch.setattr(request, "run", held)
     yield Gate

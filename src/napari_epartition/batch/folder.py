@@ -16,8 +16,8 @@ from ..models.model import built_in
 from ..pipeline import limits
 from ..pipeline.fitting import model_notes
 from ..pipeline.settings import Settings
-from ..runtime.progress import Steps, within
-from ..runtime.schedule import locally
+from ..runtime.monitor import within
+from ..runtime.threads import in_threads
 from .inputs import find_inputs, folded, output_names
 from .ledger import REGIONS, Ledger, essence, request_key
 from .one_file import COLUMNS, Row, Source, Worker
@@ -52,7 +52,7 @@ class Outcome:
         return text + f"; {len(self.rows) - len(done)} failed" * (len(done) < len(self.rows))
 
 
-def run_batch(batch: Batch) -> Steps[Outcome]:
+def run_batch(batch: Batch) -> Outcome:
     paths = find_inputs(batch.inputs)
     if not paths:
         raise ValueError(f"No images were found in {', '.join(map(str, batch.inputs))}")
@@ -60,13 +60,13 @@ def run_batch(batch: Batch) -> Steps[Outcome]:
     ledger.hidden.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(ledger.hidden / "lock", blocking=False, thread_local=False):
-            settings = yield from _shared_settings(batch, ledger, paths)
-            return (yield from _segment_all(batch, ledger, paths, settings))
+            settings = _shared_settings(batch, ledger, paths)
+            return _segment_all(batch, ledger, paths, settings)
     except Timeout as error:
         raise RuntimeError(f"Another run is writing to {batch.out}") from error
 
 
-def _shared_settings(batch: Batch, ledger: Ledger, paths: list[Path]) -> Steps[Settings]:
+def _shared_settings(batch: Batch, ledger: Ledger, paths: list[Path]) -> Settings:
     path = batch.out / "settings.toml"
     advice = "Choose another folder, or give --overwrite"
     if not batch.overwrite and (foreign := ledger.foreign_summaries()):
@@ -83,7 +83,7 @@ def _shared_settings(batch: Batch, ledger: Ledger, paths: list[Path]) -> Steps[S
             replace(earlier, axes=given.axes, axes_for=given.axes_for) if given.axes else earlier
         )
     else:
-        settings = yield from settle(paths, given, batch.changes, per_file=batch.per_file)
+        settings = settle(paths, given, batch.changes, per_file=batch.per_file)
     if earlier and essence(earlier) != essence(settings):
         raise FileExistsError(
             f"{batch.out} holds results that were made with other settings. {advice}"
@@ -94,9 +94,7 @@ def _shared_settings(batch: Batch, ledger: Ledger, paths: list[Path]) -> Steps[S
     return settings
 
 
-def _segment_all(
-    batch: Batch, ledger: Ledger, paths: list[Path], settings: Settings
-) -> Steps[Outcome]:
+def _segment_all(batch: Batch, ledger: Ledger, paths: list[Path], settings: Settings) -> Outcome:
     taken = {Path(record["source"]): record["file_name"] for record in ledger.records()}
     taken = {path: name for path, name in taken.items() if path.exists()}
     names = output_names(paths, taken, ledger)
@@ -122,12 +120,13 @@ def _segment_all(
     found: list[list[Row] | None] = [None] * len(sources)
     if len(sources) > 1:
         memory = 2 * limits.BYTES_PER_PIXEL * SIDE_BY_SIDE
-        found = yield from locally(
+        found = in_threads(
             "Segmenting files", lambda source: worker(source, SIDE_BY_SIDE), sources, memory
         )
     rows = []
     for source, done in zip(sources, found, strict=True):
-        rows += done or (yield from within(source.shown, worker(source))) or []
+        with within(source.shown):
+            rows += done or worker(source) or []
 
     errors = [f"{row['image']}: {row['error']}" for row in rows if "error" in row]
     for path, (mark, _) in zip(batch.corrections, loaded, strict=True):

@@ -22,7 +22,6 @@ from ..pipeline.result import Result
 from ..pipeline.run import run
 from ..pipeline.settings import Settings
 from ..runtime.files import remove, whole_file
-from ..runtime.progress import Steps
 from ..runtime.version import VERSION
 from .inputs import folded, tagged
 from .ledger import NEIGHBOURS, OVERLAY, REGIONS, SUFFIXES, TIFF, ZARR, Ledger, essence, stamp
@@ -53,7 +52,7 @@ class Worker:
     overwrite: bool
     corrected: set[str]  # the fingerprints met so far
 
-    def __call__(self, source: Source, most_pixels: float = math.inf) -> Steps[list[Row] | None]:
+    def __call__(self, source: Source, most_pixels: float = math.inf) -> list[Row] | None:
         """The file's rows of images.csv; None if it has more pixels, and is left for later."""
         try:
             series = read_all(source.path)
@@ -69,14 +68,12 @@ class Worker:
                 name = tagged(name, source.path) if folded(name) in self.names else name
                 part = Source(source.path, f"{source.shown} [{key}]", name)
             try:
-                rows += yield from self._segment(part, image, source.name, content())
+                rows += self._segment(part, image, source.name, content())
             except Exception as error:  # one bad file never ends a run
                 rows.append(_failure(part, error))
         return rows
 
-    def _segment(
-        self, source: Source, image: Image, file_name: str, content: str
-    ) -> Steps[list[Row]]:
+    def _segment(self, source: Source, image: Image, file_name: str, content: str) -> list[Row]:
         ledger, name = self.ledger, source.name
         fitted = fit_file(image, self.settings, {})
         corrections: Sequence[Correction] = ()
@@ -113,12 +110,12 @@ class Worker:
         # A store is made under a hidden name, so that a run that fails or stops replaces nothing.
         store = ledger.hidden / paths[ZARR].name
         remove(store)
-        result = yield from run(fitted, Guides(), corrections, store if is_large else None)
-        regions = yield from result.measuring()
-        pairs = (yield from result.pairing()) if self.neighbours else None
+        result = run(fitted, Guides(), corrections, store if is_large else None)
+        regions = result.measuring()
+        pairs = result.pairing() if self.neighbours else None
         frames = result.fitted.frames()
-        middle = yield from choosing.sample_of(result.fitted, Guides(), frames[len(frames) // 2])
-        notes = [] if choosing.is_open(fitted) else (yield from misfit(result.fitted, middle))
+        middle = choosing.sample_of(result.fitted, Guides(), frames[len(frames) // 2])
+        notes = [] if choosing.is_open(fitted) else misfit(result.fitted, middle)
         rows = _rows(source, result, notes)
 
         for path in paths.values() if stale else ():

@@ -19,7 +19,7 @@ from ..pipeline import choosing
 from ..pipeline.fitting import Fitted, fit
 from ..pipeline.guides import Guides
 from ..pipeline.settings import AUTO, LENGTHS, Settings
-from ..runtime.progress import Steps, within
+from ..runtime.monitor import within
 
 FILES_ASKED = 8
 SIZE_TOLERANCE = 1.6  # the detector works well within this factor of the size that it is given
@@ -53,7 +53,7 @@ def with_axes(paths: list[Path], settings: Settings, changes: Mapping[str, Any])
 
 def settle(
     paths: list[Path], settings: Settings, changes: Mapping[str, Any], *, per_file: bool
-) -> Steps[Settings]:
+) -> Settings:
     """The settings of the whole run: those that fit a typical one of its files."""
     changes = {name: value for name, value in changes.items() if name not in ("axes", "axes_for")}
     if {"spacing", *LENGTHS} & set(changes) and not (
@@ -62,7 +62,7 @@ def settle(
         used = sorted({image.unit for image in map(stated, paths) if image and image.unit})
         if len(used) > 1:
             raise ValueError(f"The files have different units ({', '.join(used)}): give --unit")
-    asked = yield from _ask(paths, settings, changes, per_file=per_file)
+    asked = _ask(paths, settings, changes, per_file=per_file)
     if not asked:
         return settings.changed(changes)
     # A size in physical units carries over to files with other pixel sizes.
@@ -93,7 +93,7 @@ def settle(
 
 def _ask(
     paths: list[Path], settings: Settings, changes: Mapping[str, Any], *, per_file: bool
-) -> Steps[list[tuple[Fitted, list[Estimate]]]]:
+) -> list[tuple[Fitted, list[Estimate]]]:
     """A sample of the files, each with its estimates on what the settings leave open."""
     asked: list[tuple[Fitted, list[Estimate]]] = []
     picks = boxes.spread(len(paths), FILES_ASKED)
@@ -108,14 +108,14 @@ def _ask(
             if choosing.is_open(fitted) and not per_file:
                 frames = fitted.frames()
                 for time in boxes.spread(len(frames), -(-choosing.FRAMES_ASKED // len(picks))):
-                    steps = choosing.sample_of(fitted, Guides(), frames[time])
-                    sample = yield from within(paths[index].name, steps)
-                    found += yield from choosing.estimate(fitted, sample)
+                    with within(paths[index].name):
+                        sample = choosing.sample_of(fitted, Guides(), frames[time])
+                    found += choosing.estimate(fitted, sample)
             asked.append((fitted, found))
     return asked
 
 
-def misfit(fitted: Fitted, sample: Sample) -> Steps[list[str]]:
+def misfit(fitted: Fitted, sample: Sample) -> list[str]:
     """A warning, if the image by itself would clearly get another content or size."""
     settings = fitted.settings
     if settings.content not in HEADS:
@@ -123,7 +123,7 @@ def misfit(fitted: Fitted, sample: Sample) -> Steps[list[str]]:
     size = fitted.in_pixels(settings.size or 0)
     for scale in (size, None):  # one look at the given size mostly settles it
         own = choice.best_estimate(
-            (yield from choice.estimate_scales(fitted.model.detector, sample, scale)), AUTO
+            choice.estimate_scales(fitted.model.detector, sample, scale), AUTO
         )
         fits = (
             own.content == settings.content

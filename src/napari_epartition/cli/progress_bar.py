@@ -7,7 +7,7 @@ import sys
 from tqdm import tqdm
 
 from ..batch.folder import Batch, run_batch
-from ..runtime.progress import Progress, finish
+from ..runtime.monitor import Progress, watching
 
 
 def run_and_report(batch: Batch) -> int:
@@ -23,7 +23,8 @@ def run_and_report(batch: Batch) -> int:
             bar.n, bar.total = event.done, event.total or 1
             bar.update(0)
 
-        outcome = finish(run_batch(batch), show)
+        with watching(show):
+            outcome = run_batch(batch)
     for kind, lines in (("warning", outcome.notes), ("failed", outcome.errors)):
         for line in lines:
             print(f"{kind}: {line}", file=sys.stderr)

@@ -10,7 +10,6 @@ import numpy as np
 from ..images import boxes
 from ..models.detector import DIAMETER, SURVEY_CELL, Detector, Survey
 from ..runtime.arrays import Array
-from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 from .sample import Sample
 from .scaling import Scaling
@@ -32,9 +31,7 @@ class Estimate(NamedTuple):
     whole_cells: float = 0.0  # the chance that objects are whole cells
 
 
-def estimate_scales(
-    detector: Detector, sample: Sample, size: float | None
-) -> Steps[list[Estimate]]:
+def estimate_scales(detector: Detector, sample: Sample, size: float | None) -> list[Estimate]:
     """From every octave, or from the one scale that a given size asks for."""
     frame = sample.frame
     steps = frame.steps[1:]
@@ -42,7 +39,7 @@ def estimate_scales(
         crops = {DIAMETER / size: _zoomed_crops(sample.views, steps * DIAMETER / size)}
     else:
         crops = _crops_by_zoom(sample.views, steps)
-    found = yield from in_threads(
+    found = in_threads(
         "Choosing content and size", lambda zoom: _estimates(detector, crops[zoom], zoom), crops
     )
     section = SECTION if frame.ndim == 3 else 1.0

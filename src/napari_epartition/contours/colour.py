@@ -10,7 +10,6 @@ from ..images import boxes
 from ..images.frames import Frame
 from ..images.resample import Resampling, smooth
 from ..runtime.arrays import Array, Box
-from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 from .maps import Maps
 from .sample import Sample
@@ -61,7 +60,7 @@ class Colour:
             frame, sigma, white, max(float(np.percentile(np.concatenate(slopes), 99.5)), 1e-5)
         )
 
-    def maps(self, box: Box) -> Steps[Maps]:
+    def maps(self, box: Box) -> Maps:
         frame, shape = self.frame, boxes.shape_of(box)
         steepness, colours = (
             np.empty(shape, np.float32),
@@ -79,5 +78,5 @@ class Colour:
                 1.8 * self.sigma[2]
             )
 
-        yield from in_threads("Comparing colours", on_slab, boxes.slabs(shape, 16))
+        in_threads("Comparing colours", on_slab, boxes.slabs(shape, 16))
         return Maps(np.sqrt(np.minimum(steepness, 1)), steepness, colours=colours)

@@ -11,7 +11,7 @@ from ..images.frames import Frame
 from ..images.resample import smooth
 from ..models.detector import Detector
 from ..runtime.arrays import Array, Box
-from ..runtime.progress import Progress, Steps
+from ..runtime.monitor import report
 from ..runtime.threads import in_threads
 from .colour import Colour, slope
 from .look import Look, zoom_for
@@ -27,7 +27,7 @@ STEP_LIKE = 0.485  # generated membranes reach 0.45, and most generated grains l
 COLOUR_SIZE = 1.4  # the colour cue is made for regions this much larger than the median one
 
 
-def step_likeness(detector: Detector, crops: list[Array]) -> Steps[float]:
+def step_likeness(detector: Detector, crops: list[Array]) -> float:
     """How steep scaled crops are on their borders: 0.5 is as steep as beside them.
 
     A membrane is a ridge, level on its crest, and gives less. A change of colour gives more.
@@ -36,7 +36,7 @@ def step_likeness(detector: Detector, crops: list[Array]) -> Steps[float]:
     total = 0.0
     count = 0.0
     for crop in crops:
-        yield Progress("Looking at the borders")
+        report("Looking at the borders")
         crest = detector.predict(crop).contours("tissue").boundary ** 4
         steepness = slope(smooth(crop, (0, 1.5, 1.5)), np.ones(3))
         around = smooth(steepness, (0, 2.5, 2.5))
@@ -56,7 +56,7 @@ class Detected:
     small_octaves: int | None  # from the typical size to that of far smaller objects, if any
 
     @classmethod
-    def of(cls, detector: Detector, sample: Sample, content: str, size: float) -> Steps[Detected]:
+    def of(cls, detector: Detector, sample: Sample, content: str, size: float) -> Detected:
         zooms = sample.frame.steps[1:] * zoom_for(sample.frame, size)
         crops = crops_for(sample.views, zooms)
         working = [crop.zoomed(zooms) for crop in crops]
@@ -64,11 +64,11 @@ class Detected:
         colour = None
         if content == "tissue":
             few = [scaling(crop.pixels) for crop in busiest(working, CROP // 2)]
-            if (yield from step_likeness(detector, few)) > STEP_LIKE:
+            if step_likeness(detector, few) > STEP_LIKE:
                 colour = Colour.of(sample, COLOUR_SIZE * size)
         small = None
         if content != "tissue":
-            yield Progress("Looking for smaller objects")
+            report("Looking for smaller objects")
             look = Look(detector, sample.frame, scaling, content, size)
             small = small_octaves(look, crops, working)
         return cls(sample.frame, detector, content, size, scaling, colour, small)
@@ -77,10 +77,10 @@ class Detected:
     def look(self) -> Look:
         return Look(self.detector, self.frame, self.scaling, self.content, self.size)
 
-    def maps(self, box: Box) -> Steps[Maps]:
+    def maps(self, box: Box) -> Maps:
         look = self.look
         needed = look.onto_image(box).source
-        answer = yield from look.answer(needed)
+        answer = look.answer(needed)
         shape = boxes.shape_of(box)
         boundary = np.empty(shape, np.float32)
         foreground = np.empty(shape, np.float32)
@@ -91,8 +91,8 @@ class Detected:
             boundary[slab] = resample(answer.boundary[source])
             foreground[slab] = resample(answer.foreground[source])
 
-        yield from in_threads("Finding contours", enlarge, boxes.slabs(shape, 8))
-        revised = yield from revisions(look, answer, needed, box, self.small_octaves)
+        in_threads("Finding contours", enlarge, boxes.slabs(shape, 8))
+        revised = revisions(look, answer, needed, box, self.small_octaves)
         octaves = np.zeros(shape, np.float32) if revised else None
         for part, share, offset, second_boundary, second_foreground in revised:
             boundary[part] += share * (second_boundary - boundary[part])
@@ -104,6 +104,6 @@ class Detected:
             foreground[:] = 0
         if self.colour is None:
             return Maps(boundary, boundary, foreground, octaves=octaves)
-        steep = yield from replace(self.colour, frame=self.frame).maps(box)
+        steep = replace(self.colour, frame=self.frame).maps(box)
         both = (boundary + steep.boundary**2) / 2
         return Maps(both, both, foreground, steep.colours, octaves)

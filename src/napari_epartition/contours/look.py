@@ -16,7 +16,6 @@ from ..images.frames import Frame
 from ..images.resample import Resampling, scaled_shape
 from ..models.detector import STRIDE, SURVEY_CELL, Detector
 from ..runtime.arrays import Array, Box
-from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 from .scaling import Scaling
 
@@ -112,16 +111,16 @@ class Look:
         field = self.frame.field
         return Resampling(self.grid, boxes.shape_of(field), boxes.relative(box, field))
 
-    def answer(self, needed: Box) -> Steps[Answer]:
+    def answer(self, needed: Box) -> Answer:
         """On a box of the working grid."""
-        found = yield from self._sections(needed, 0)
+        found = self._sections(needed, 0)
         if self.is_thick:
             for normal in (1, 2):
-                found += yield from self._sections(needed, normal)
+                found += self._sections(needed, normal)
             found /= 3
         return Answer(*found)
 
-    def _sections(self, needed: Box, normal: int) -> Steps[Array]:
+    def _sections(self, needed: Box, normal: int) -> Array:
         """The maps of an `Answer`, from the planes across one axis."""
         frame = self.frame
         field_shape = boxes.shape_of(frame.field)
@@ -140,14 +139,14 @@ class Look:
             return self.scaling(resample(frame.read(boxes.shifted(resample.source, frame.field))))
 
         shape = boxes.shape_of(outer)
-        parts = yield from in_threads("Resampling", at_working_size, boxes.slabs(shape, 16))
+        parts = in_threads("Resampling", at_working_size, boxes.slabs(shape, 16))
         pixels = np.concatenate(parts, 1 if shape[0] > 1 else 2)
         del parts
-        found = yield from self._detect(np.moveaxis(pixels, normal + 1, 1))
+        found = self._detect(np.moveaxis(pixels, normal + 1, 1))
         found = np.moveaxis(found, 1, normal + 1)
         return onto_grid(found[:, *boxes.relative(onto_grid.source, outer)])
 
-    def _detect(self, planes: Array) -> Steps[Array]:
+    def _detect(self, planes: Array) -> Array:
         """From (channel, plane, y, x) to (map, plane, y, x), block by block."""
         shape = planes.shape[1:]
         maps = np.empty((len(Answer._fields), *shape), np.float32)
@@ -160,7 +159,7 @@ class Look:
         longest = WHOLE if max(shape[1:]) <= WHOLE else BLOCK
         height, width = boxes.even_sides(shape[1:], (longest, longest), STRIDE)
         blocks = boxes.grid(shape, (max(1, BATCH // (height * width)), height, width))
-        yield from in_threads("Finding contours", on_block, blocks)
+        in_threads("Finding contours", on_block, blocks)
         return maps
 
     def _predict(self, planes: Array) -> Answer:

@@ -15,7 +15,7 @@ from ..images.blanks import RIM, Blank, find_blanks
 from ..images.frames import Frame
 from ..images.margins import inside_margins
 from ..runtime.arrays import Array, Box
-from ..runtime.progress import Progress, Steps
+from ..runtime.monitor import report
 from .views import CROP, CROPS, View, activity
 
 WINDOW = 2048  # pixels: five of the largest objects across
@@ -64,7 +64,7 @@ class _Glance(NamedTuple):
     activity: Array
 
 
-def take_sample(frame: Frame, mask: Mask | None, *, is_photograph: bool) -> Steps[Sample]:
+def take_sample(frame: Frame, mask: Mask | None, *, is_photograph: bool) -> Sample:
     """The busiest few of a fixed lattice of windows, which covers all but the largest planes.
 
     Flaws are sought only in a photograph: in a map or a drawing, constant areas are content.
@@ -75,7 +75,7 @@ def take_sample(frame: Frame, mask: Mask | None, *, is_photograph: bool) -> Step
     lattice = _lattice(frame)
     glances = []
     for done, box in enumerate(lattice):
-        yield Progress("Looking at the image", done, len(lattice))
+        report("Looking at the image", done, len(lattice))
         glances.append(_glance(frame, box, mask, is_photograph, is_only=len(lattice) == 1))
 
     spikes = np.max([glance.spikes for glance in glances], 0)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..images import boxes
 from ..runtime.arrays import Array, Box
-from ..runtime.progress import Steps, finish
 from ..runtime.threads import in_threads
 from .look import Answer, Look
 from .small_objects import typical_objects
@@ -48,7 +47,7 @@ def _asked(look: Look, first: Answer, small_octaves: int | None) -> dict[int, Ar
 
 def revisions(
     look: Look, first: Answer, covered: Box, box: Box, small_octaves: int | None
-) -> Steps[list[Revision]]:
+) -> list[Revision]:
     """For a box of the image. ``first`` is the look's answer on ``covered`` of its grid."""
     asked = _asked(look, first, small_octaves)
     tasks = []
@@ -67,7 +66,7 @@ def revisions(
         extent = boxes.around(share > 0)
         part = boxes.shifted(extent, block)
         resample = second.onto_image(boxes.shifted(part, box))
-        answer = finish(second.answer(resample.source))
+        answer = second.answer(resample.source)
         share = share[extent]
         if octaves != small_octaves:  # that look has been checked already
             share = share * _ramp(resample(answer.verdict), TRUSTED)
@@ -75,5 +74,5 @@ def revisions(
             part, share, octaves, resample(answer.boundary), resample(answer.foreground)
         )
 
-    found = yield from in_threads("Looking again", revise, tasks)
+    found = in_threads("Looking again", revise, tasks)
     return [revision for revision in found if revision]

@@ -10,7 +10,6 @@ from ..images import boxes
 from ..images.frames import Frame
 from ..images.resample import Resampling, scaled_shape, smooth
 from ..runtime.arrays import Array, Box
-from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 from .maps import Maps
 from .sample import Sample
@@ -54,7 +53,7 @@ class Supplied:
         high = float(borders[len(borders) * STRONG // 100]) if len(borders) else low
         return cls(sample.frame, size, low, high if high > low else np.inf)
 
-    def maps(self, box: Box) -> Steps[Maps]:
+    def maps(self, box: Box) -> Maps:
         frame, shape = self.frame, boxes.shape_of(box)
         coarse = scaled_shape(frame.shape, np.minimum(frame.steps / (WIDE * self.size), 1))
         needed = Resampling(coarse, frame.shape, box).source
@@ -73,7 +72,7 @@ class Supplied:
         parts = boxes.grid(
             (depth, height, width), (16, height, width) if depth > 1 else (1, 128, width)
         )
-        wide = np.concatenate((yield from in_threads("Smoothing", shrink, parts)), int(depth == 1))
+        wide = np.concatenate(in_threads("Smoothing", shrink, parts), int(depth == 1))
         fine_sigma = max(FINE * self.size, min(1.0, 2 * FINE * self.size))  # noise is a pixel wide
         maps = Maps(np.empty(shape, np.float32), np.empty(shape, np.float32))
 
@@ -87,5 +86,5 @@ class Supplied:
                 WIDE_SHARE * wide[boxes.relative(back.source, needed)]
             )
 
-        yield from in_threads("Smoothing", combine, boxes.slabs(shape, 16))
+        in_threads("Smoothing", combine, boxes.slabs(shape, 16))
         return maps

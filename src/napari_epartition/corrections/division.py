@@ -12,7 +12,6 @@ from skimage.segmentation import watershed
 
 from ..graph.borders import border_graph
 from ..runtime.arrays import Array
-from ..runtime.progress import finish
 from .correction import Spot
 
 NECKS = 0.15  # where the image shows no border, a narrow place is the best guess
@@ -98,7 +97,7 @@ def divide(
     marks.image = watershed(
         relief, marks.image, mask=pool, compactness=COMPACTNESS / max(pool.shape)
     )
-    graph = finish(border_graph(marks.image.astype(np.int32), boundary, steps))
+    graph = border_graph(marks.image.astype(np.int32), boundary, steps)
     names = np.arange(graph.n_nodes)
     for edge in graph.edges[np.argsort(graph.weights, kind="stable")]:
         keep, other = names[edge].tolist()

@@ -7,7 +7,7 @@ import numpy as np
 from ..graph.borders import border_graph
 from ..graph.superpixels import pieces
 from ..runtime.arrays import Array
-from ..runtime.progress import Progress, Steps
+from ..runtime.monitor import report
 from ..solver import fast
 from ..solver.alternation import relabel
 from ..solver.edges import Graph, count
@@ -22,15 +22,15 @@ PER_DOUBLING = 0.1
 
 def find_doubts(
     editor: Editor, superpixels: Array, level: float, speck: float, typical: float, n: int
-) -> Steps[list[tuple[float, Spot, Spot]]]:
+) -> list[tuple[float, Spot, Spot]]:
     """The ``n`` decisions that would cost least to reverse, each with a spot on either side.
 
     ``speck`` and ``typical`` are sizes in pixels: of the least region, and of a usual one.
     """
-    yield Progress("Finding doubts")
+    report("Finding doubts")
     labels = editor.labels
     nodes = pieces(labels, superpixels)
-    graph = yield from border_graph(nodes, editor.boundary, editor.frame.steps)
+    graph = border_graph(nodes, editor.boundary, editor.frame.steps)
     graph = graph.only(graph.edges[:, 0] > 0)
     flat, heights = nodes.ravel(), np.nan_to_num(editor.boundary, nan=1).ravel()
     lowest = np.full(graph.n_nodes, np.inf, np.float32)
@@ -52,7 +52,7 @@ def find_doubts(
     found = [_borders(between, np.arange(len(pair)), pair, between.weights - level + prior, lowest)]
     splits = []
     for share in LOWER_LEVELS:
-        parts = yield from relabel(inside, fast.solve, None, share * level)
+        parts = relabel(inside, fast.solve, None, share * level)
         part_size = np.bincount(parts, sizes)[parts] / typical
         smaller = np.minimum(part_size, region_size - part_size)[inside.edges]
         edge, side = np.nonzero(inside.is_cut(parts)[:, None] & (smaller >= speck / typical))

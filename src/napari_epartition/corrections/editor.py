@@ -12,7 +12,7 @@ from skimage.segmentation import watershed
 from ..images import boxes
 from ..images.frames import Frame
 from ..runtime.arrays import Array, Box
-from ..runtime.progress import Progress, Steps
+from ..runtime.monitor import report
 from .correction import Correction, Spot
 from .division import CROSSING, divide, path
 
@@ -49,8 +49,8 @@ class Editor:
                 f"Regions {' and '.join(map(str, ids))} do not touch, so they cannot be merged"
             )
 
-    def apply(self, index: int, correction: Correction) -> Steps[None]:
-        yield Progress("Applying corrections")
+    def apply(self, index: int, correction: Correction) -> None:
+        report("Applying corrections")
         self.last_id = max(self.last_id, int(self.labels.max()))
         self.corrections[index] = correction
         self._enforce(index)

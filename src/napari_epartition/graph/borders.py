@@ -7,7 +7,6 @@ import numpy as np
 from ..images import boxes
 from ..runtime.arrays import Array, Box
 from ..runtime.compiled import kernel
-from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 from ..solver.edges import Graph, merge_parallel
 
@@ -65,9 +64,7 @@ def face_areas(steps: Array) -> Array:
     return steps.prod() / steps
 
 
-def border_graph(
-    nodes: Array, boundary: Array, steps: Array, core: Box | None = None
-) -> Steps[Graph]:
+def border_graph(nodes: Array, boundary: Array, steps: Array, core: Box | None = None) -> Graph:
     """Edges with each border's length or area, and the mean of ``boundary`` along it.
 
     With ``core``, only the faces count that follow its pixels, so that tiles share none.
@@ -82,7 +79,7 @@ def border_graph(
         used = _gather(nodes, boundary, face_areas(steps), box, ends, sums)
         return ends[:used].copy(), sums[:used].copy()
 
-    parts = yield from in_threads("Weighing the borders", gather, boxes.slabs(boxes.shape_of(core)))
+    parts = in_threads("Weighing the borders", gather, boxes.slabs(boxes.shape_of(core)))
     ends, sums = (np.concatenate(column) for column in zip(*parts, strict=True))
     areas = sums[:, AREA]
     return merge_parallel(int(nodes.max()) + 1, ends, sums[:, WEIGHTED] / areas, areas)

@@ -10,7 +10,6 @@ import numpy as np
 from ..contours.maps import Maps
 from ..runtime.arrays import Array, Box
 from ..runtime.compiled import kernel
-from ..runtime.progress import Steps
 from ..solver.edges import Graph, count
 from .borders import border_graph
 
@@ -111,9 +110,9 @@ def _on_edge(nodes: Array, box: Box, field: Box, n_nodes: int) -> Array:
     return pixels
 
 
-def weigh(nodes: Array, maps: Maps, steps: Array, box: Box, field: Box) -> Steps[Patch]:
+def weigh(nodes: Array, maps: Maps, steps: Array, box: Box, field: Box) -> Patch:
     """The patch of ``nodes`` and ``maps``, which cover ``box`` of an image."""
-    graph = yield from border_graph(nodes, maps.boundary, steps)
+    graph = border_graph(nodes, maps.boundary, steps)
     flat = nodes.ravel()
     boundary = maps.boundary.ravel()
     foreground = boundary if maps.foreground is None else maps.foreground.ravel()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..runtime.arrays import Array, Box
-from ..runtime.progress import Progress, Steps
+from ..runtime.monitor import report
 from ..solver.edges import Graph, Moments, components, merge_parallel
 from .patch import Patch, Sums, with_colour_distance
 
@@ -60,7 +60,7 @@ def interior(graph: Graph, cut: Array, sides: Iterable[Face], ndim: int) -> Arra
 
 def stitch(
     patches: Sequence[Patch], seams: Iterable[tuple[int, int, Face, Face, float]]
-) -> Steps[tuple[Patch, list[Array]]]:
+) -> tuple[Patch, list[Array]]:
     """One patch, and where each tile's nodes are in it.
 
     A seam is two tiles' numbers, their faces, and the area of one pixel's side there.
@@ -75,7 +75,7 @@ def stitch(
     ]
     same = [np.column_stack([np.zeros_like(offsets[:-1]), offsets[:-1]])]  # the backgrounds
     for first, second, high, low, area in seams:
-        yield Progress("Joining the tiles", first, len(patches))
+        report("Joining the tiles", first, len(patches))
         real = ~np.isnan(high.weights) & (high.nodes + low.nodes > 0)
         ends = np.column_stack([high.nodes, low.nodes])[real]
         split = ends[:, 0].max(initial=0) + 1

@@ -7,7 +7,6 @@ import numpy as np
 from ..images import boxes
 from ..runtime.arrays import Array, Box
 from ..runtime.compiled import kernel
-from ..runtime.progress import Steps
 from ..runtime.threads import in_threads
 
 STAGE = "Making superpixels"
@@ -65,15 +64,15 @@ def _rows_of(slab: Box, shape: tuple[int, ...]) -> tuple[int, int]:
     return slab[0].start * shape[1] + slab[1].start, (slab[0].stop - 1) * shape[1] + slab[1].stop
 
 
-def basins(relief: Array, steps: Array) -> Steps[Array]:
+def basins(relief: Array, steps: Array) -> Array:
     """A watershed by steepest descent. Where the relief is NaN there is no superpixel."""
     to = np.empty(relief.size, np.int32)
     slope, width = (1 / steps).astype(np.float32), relief.shape[2]
     rows = [_rows_of(slab, relief.shape) for slab in boxes.slabs(relief.shape)]
-    yield from in_threads(STAGE, lambda span: _point_downhill(relief, slope, *span, to), rows)
+    in_threads(STAGE, lambda span: _point_downhill(relief, slope, *span, to), rows)
     lowest = np.flatnonzero(to == LOWEST)
     to[lowest] = ~np.arange(1, len(lowest) + 1)
-    yield from in_threads(STAGE, lambda span: _follow(to, span[0] * width, span[1] * width), rows)
+    in_threads(STAGE, lambda span: _follow(to, span[0] * width, span[1] * width), rows)
     return np.invert(to, out=to).reshape(relief.shape)
 
 

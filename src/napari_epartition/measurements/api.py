@@ -11,7 +11,6 @@ import pandas as pd
 
 from ..images.image import Image, as_array, check_axes
 from ..runtime.arrays import Lazy
-from ..runtime.progress import finish
 from .table import neighbour_table, region_table
 
 
@@ -56,7 +55,7 @@ def measure(
                 f"channel_names must be {described.sizes['C']} different names, not {names}"
             )
         described = replace(described, channel_names=names)
-    return finish(region_table(labels, described, with_intensity=image is not None))
+    return region_table(labels, described, with_intensity=image is not None)
 
 
 def neighbours(
@@ -81,7 +80,7 @@ def neighbours(
     boundary = None if boundary is None else as_array(boundary)
     if boundary is not None and boundary.shape != labels.shape:
         raise ValueError(f"boundary has shape {boundary.shape}, but the labels have {labels.shape}")
-    return finish(neighbour_table(labels, described, boundary))
+    return neighbour_table(labels, described, boundary)
 
 
 def _described(

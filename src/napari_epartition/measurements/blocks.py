@@ -11,7 +11,6 @@ from ..graph.borders import border_graph
 from ..images import boxes
 from ..images.frames import Frame, fetch
 from ..runtime.arrays import Array, Box, Lazy
-from ..runtime.progress import Steps, finish
 from .hulls import corners, starts_of
 from .outlines import PAD, perimeters, surfaces
 from .runs import Intensities, Runs, find_runs, intensities, moments
@@ -87,14 +86,11 @@ class BlockMeasurer:
     with_intensity: bool
     boundary: Lazy | None = None
 
-    def at_once(self, core: Box) -> Block:
-        return finish(self(core))
-
-    def __call__(self, core: Box) -> Steps[Block]:
+    def __call__(self, core: Box) -> Block:
         outer = boxes.grown(core, (PAD,) * 3, self.frame.shape)
         inner = boxes.relative(core, outer)
         ids, labels = _numbered(self._fetch(self.labels, outer))
-        borders = yield from self._borders(ids, labels, outer, inner)
+        borders = self._borders(ids, labels, outer, inner)
         runs = find_runs(labels[inner])
         outlines = self._outlines(runs, labels, inner)
         values = self._intensities(runs, core)
@@ -108,14 +104,14 @@ class BlockMeasurer:
         (pixels,) = fetch(data, self.frame.image.label_axes, self.frame.time, box)
         return pixels
 
-    def _borders(self, ids: Array, labels: Array, outer: Box, inner: Box) -> Steps[Borders]:
+    def _borders(self, ids: Array, labels: Array, outer: Box, inner: Box) -> Borders:
         strength = np.zeros(labels.shape, np.float32)
         if self.boundary is not None:
             strength[:] = np.nan_to_num(self._fetch(self.boundary, outer), nan=1)
         voxel = np.array(self.frame.image.voxel)
         if self.frame.ndim == 2:
             voxel[0] = 1  # so that a face's area is its length
-        graph = yield from border_graph(labels, strength, voxel, inner)
+        graph = border_graph(labels, strength, voxel, inner)
         graph = graph.only(graph.edges[:, 0] > 0)
         label, neighbour = ids[graph.edges].T
         return Borders(label, neighbour, graph.lengths, graph.lengths * graph.weights)

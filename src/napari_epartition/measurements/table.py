@@ -15,8 +15,7 @@ from ..images import boxes, units
 from ..images.frames import Frame
 from ..images.image import Image
 from ..runtime.arrays import Array, Lazy
-from ..runtime.progress import Steps
-from ..runtime.schedule import scheduled
+from ..runtime.cluster import scheduled
 from ..runtime.threads import in_threads
 from .blocks import Block, BlockMeasurer, Totals, joined
 from .hulls import hull_sizes, starts_of
@@ -37,11 +36,11 @@ def unit_suffix(image: Image, power: int = 1) -> str:
     return name if power == 1 else f"{name}{power}"
 
 
-def region_table(labels: Lazy, image: Image, *, with_intensity: bool = True) -> Steps[pd.DataFrame]:
+def region_table(labels: Lazy, image: Image, *, with_intensity: bool = True) -> pd.DataFrame:
     by_frame = []
     for frame in _frames(image):
-        block = yield from _measure(BlockMeasurer(labels, frame, with_intensity))
-        hulls = yield from _hulls(block, frame.ndim)
+        block = _measure(BlockMeasurer(labels, frame, with_intensity))
+        hulls = _hulls(block, frame.ndim)
         columns = _shape_columns(block, hulls, frame)
         if with_intensity:
             columns |= _intensity_columns(block.totals, frame)
@@ -49,10 +48,10 @@ def region_table(labels: Lazy, image: Image, *, with_intensity: bool = True) -> 
     return _table(by_frame)
 
 
-def neighbour_table(labels: Lazy, image: Image, boundary: Lazy | None) -> Steps[pd.DataFrame]:
+def neighbour_table(labels: Lazy, image: Image, boundary: Lazy | None) -> pd.DataFrame:
     by_frame = []
     for frame in _frames(image):
-        block = yield from _measure(BlockMeasurer(labels, frame, False, boundary))
+        block = _measure(BlockMeasurer(labels, frame, False, boundary))
         borders = block.borders
         kind = "length" if frame.ndim == 2 else "area"
         columns = {
@@ -80,24 +79,24 @@ def _table(by_frame: list[Columns]) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def _measure(measurer: BlockMeasurer) -> Steps[Block]:
+def _measure(measurer: BlockMeasurer) -> Block:
     frame = measurer.frame
     if isinstance(measurer.labels, np.ndarray) and isinstance(frame.image.data, np.ndarray):
-        blocks = yield from in_threads(STAGE, measurer.at_once, boxes.slabs(frame.shape, 16))
+        blocks = in_threads(STAGE, measurer, boxes.slabs(frame.shape, 16))
     else:
         sides = LAZY_BLOCK[frame.ndim]
         memory = BYTES_PER_PIXEL * math.prod(sides)
-        blocks = yield from scheduled(STAGE, measurer, boxes.grid(frame.shape, sides), memory)
+        blocks = scheduled(STAGE, measurer, boxes.grid(frame.shape, sides), memory)
     return joined(blocks)
 
 
-def _hulls(block: Block, ndim: int) -> Steps[Array]:
+def _hulls(block: Block, ndim: int) -> Array:
     """The pixels in each region's convex hull."""
     if len(block.totals.ids) == 0:
         return np.zeros(0)
     firsts = starts_of(block.corners[:, 0])[:: HULLS_AT_ONCE[ndim]]
     parts = np.split(block.corners, firsts[1:])
-    sizes = yield from in_threads(STAGE, lambda part: hull_sizes(part, ndim), parts)
+    sizes = in_threads(STAGE, lambda part: hull_sizes(part, ndim), parts)
     return np.concatenate(sizes)
 
 

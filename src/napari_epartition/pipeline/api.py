@@ -11,7 +11,7 @@ import numpy as np
 
 from ..corrections.correction import Correction
 from ..images.image import Image, as_array
-from ..runtime.progress import Progress, finish
+from ..runtime.monitor import Progress, watching
 from .fitting import fit
 from .guides import Guides
 from .result import Result
@@ -92,4 +92,5 @@ def segment(
 
         corrections = load_corrections(corrections, fitted.image)
     guides = Guides.of(fitted.image, mask, superpixels, seeds)
-    return finish(run(fitted, guides, corrections, None if out is None else Path(out)), progress)
+    with watching(progress):
+        return run(fitted, guides, corrections, None if out is None else Path(out))

@@ -14,7 +14,6 @@ from ..contours.sample import Sample, take_sample
 from ..contours.z_step import estimate_z_step
 from ..images.frames import Frame
 from ..models.detector import DIAMETER, HEADS
-from ..runtime.progress import Steps
 from .fitting import Fitted
 from .guides import Guides
 from .settings import AUTO
@@ -26,14 +25,14 @@ def is_open(fitted: Fitted) -> bool:
     return fitted.settings.content == AUTO or fitted.settings.size is None
 
 
-def sample_of(fitted: Fitted, guides: Guides, frame: Frame) -> Steps[Sample]:
+def sample_of(fitted: Fitted, guides: Guides, frame: Frame) -> Sample:
     mask = partial(guides.mask.is_set, frame.time) if guides.mask else None
     return take_sample(frame, mask, is_photograph=fitted.settings.content in (AUTO, *HEADS))
 
 
-def is_blank(fitted: Fitted, guides: Guides, frame: Frame) -> Steps[bool]:
+def is_blank(fitted: Fitted, guides: Guides, frame: Frame) -> bool:
     """Whether it holds nothing but noise and uneven light."""
-    sample = yield from sample_of(fitted, guides, frame)
+    sample = sample_of(fitted, guides, frame)
     return not any(view.shows_something().any() for view in sample.views)
 
 
@@ -47,7 +46,7 @@ def with_z_step(fitted: Fitted, sample: Sample) -> Fitted:
     return replace(fitted, z_step=step, notes=(*fitted.notes, note))
 
 
-def estimate(fitted: Fitted, sample: Sample) -> Steps[list[Estimate]]:
+def estimate(fitted: Fitted, sample: Sample) -> list[Estimate]:
     """What one frame says of the open choices. Sizes are in pixels."""
     content, size = fitted.settings.content, fitted.settings.size
     if content == "boundaries":
@@ -55,11 +54,7 @@ def estimate(fitted: Fitted, sample: Sample) -> Steps[list[Estimate]]:
     if content == "color":
         side = math.sqrt(math.prod(sample.frame.shape[1:]))
         return [Estimate(content, min(max(colour.SIZE_SHARE * side, 6), 100), 1.0)]
-    return (
-        yield from choice.estimate_scales(
-            fitted.model.detector, sample, size and fitted.in_pixels(size)
-        )
-    )
+    return choice.estimate_scales(fitted.model.detector, sample, size and fitted.in_pixels(size))
 
 
 def decide(fitted: Fitted, estimates: Sequence[Estimate]) -> Fitted:

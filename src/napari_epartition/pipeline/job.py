@@ -19,7 +19,6 @@ from ..graph.patch import Patch, means, weigh
 from ..images import boxes
 from ..images.frames import Frame
 from ..runtime.arrays import Array, Box
-from ..runtime.progress import Steps
 from .fitting import Fitted
 from .guides import Guides
 
@@ -45,7 +44,7 @@ class Job:
     size: float  # pixels
 
     @classmethod
-    def of(cls, fitted: Fitted, guides: Guides, sample: Sample) -> Steps[Job]:
+    def of(cls, fitted: Fitted, guides: Guides, sample: Sample) -> Job:
         content, size = fitted.settings.content, fitted.in_pixels(fitted.settings.size or 0)
         if content == "boundaries":
             return cls(fitted, guides, Supplied.of(sample, size), size)
@@ -54,7 +53,7 @@ class Job:
         return cls(
             fitted,
             guides,
-            (yield from Detected.of(fitted.model.detector, sample, content, size)),
+            Detected.of(fitted.model.detector, sample, content, size),
             size,
         )
 
@@ -98,11 +97,11 @@ class Job:
             outside = off if outside is None else outside | off
         return outside
 
-    def weigh(self, core: Box) -> Steps[Weighed]:
+    def weigh(self, core: Box) -> Weighed:
         frame = self.frame
         outer = boxes.grown(core, frame.reach(MARGIN * self.size), frame.shape)
-        maps = yield from self.cue.maps(outer)
-        nodes = yield from self._superpixels(maps, outer)
+        maps = self.cue.maps(outer)
+        nodes = self._superpixels(maps, outer)
         faces = {}
         seed_of = None
         if outer != core:
@@ -118,7 +117,7 @@ class Job:
         if self.guides.seeds:
             sown = self.guides.seeds.ids(frame.time, core) * ~np.isnan(maps.boundary)
             nodes, seed_of = seeds.plant(nodes, sown, maps.boundary)
-        patch = yield from weigh(nodes, maps, frame.steps, core, frame.field)
+        patch = weigh(nodes, maps, frame.steps, core, frame.field)
         if seed_of is not None:
             patch = replace(patch, seeds=seed_of)
         values = None
@@ -127,7 +126,7 @@ class Job:
             values = means(nodes, channels).T
         return Weighed(nodes, maps.boundary, patch, faces, values)
 
-    def _superpixels(self, maps: Maps, box: Box) -> Steps[Array]:
+    def _superpixels(self, maps: Maps, box: Box) -> Array:
         """Also marks in ``maps`` what is outside."""
         settings, outside, relief = self.fitted.settings, self.outside(box), maps.relief
         guide = self.guides.superpixels
@@ -142,4 +141,4 @@ class Job:
             relief = np.where(maps.foreground > FOREGROUND, relief, np.float32(np.nan))
         if not settings.superpixels:
             return superpixels.single_pixels(~np.isnan(relief))
-        return (yield from superpixels.basins(relief, self.frame.steps))
+        return superpixels.basins(relief, self.frame.steps)

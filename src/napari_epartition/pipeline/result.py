@@ -15,7 +15,7 @@ from ..images import boxes
 from ..images.frames import in_axes, standard
 from ..images.image import Image
 from ..runtime.arrays import Array, Box, Lazy
-from ..runtime.progress import Iteration, Steps, finish
+from ..runtime.monitor import Iteration
 from ..runtime.threads import in_threads
 from .fitting import Fitted
 from .growing import grown
@@ -121,12 +121,12 @@ class Result:
 
     def measure(self) -> pd.DataFrame:
         """`measure` of these labels, with this image and its calibration."""
-        return finish(self.measuring())
+        return self.measuring()
 
-    def measuring(self) -> Steps[pd.DataFrame]:
+    def measuring(self) -> pd.DataFrame:
         from ..measurements.table import region_table
 
-        table = yield from region_table(self.labels, self.measured or self.fitted.image)
+        table = region_table(self.labels, self.measured or self.fitted.image)
         table["poorly_supported"] = np.array([report.is_poor for report in self.reports])[
             table["frame"]
         ]
@@ -135,13 +135,13 @@ class Result:
 
     def neighbours(self) -> pd.DataFrame:
         """`neighbours` of these labels, with the strength of each border where it was kept."""
-        return finish(self.pairing())
+        return self.pairing()
 
-    def pairing(self) -> Steps[pd.DataFrame]:
+    def pairing(self) -> pd.DataFrame:
         from ..measurements.table import neighbour_table
 
         boundary = self.boundary if self.solved else None
-        table = yield from neighbour_table(self.labels, self.fitted.image, boundary)
+        table = neighbour_table(self.labels, self.fitted.image, boundary)
         table.attrs["model"] = self.settings.model
         return table
 
@@ -156,11 +156,11 @@ class Result:
 
     def with_granularity(self, granularity: float) -> Result:
         """Solve again from the same graph, for fewer or more regions."""
-        return finish(self.regrained(granularity))
+        return self.regrained(granularity)
 
     def regrained(
         self, granularity: float, corrections: Sequence[Correction] | None = None
-    ) -> Steps[Result]:
+    ) -> Result:
         fitted = replace(self.fitted, settings=replace(self.settings, granularity=granularity))
         solved = [
             frame._replace(
@@ -168,9 +168,7 @@ class Result:
             )
             for frame in self._in_memory()
         ]
-        result = yield from assemble(
-            fitted, solved, self.corrections if corrections is None else corrections
-        )
+        result = assemble(fitted, solved, self.corrections if corrections is None else corrections)
         return replace(result, measured=self.measured)
 
     def merge(self, p: Position, q: Position, *more: Position) -> Result:
@@ -200,7 +198,7 @@ class Result:
 
     def corrected(self, correction: Correction) -> Result:
         self._editor(correction.time).check(correction)
-        return finish(replace(self, levels=[self.labels.copy()])._applied([correction]))
+        return replace(self, levels=[self.labels.copy()])._applied([correction])
 
     def overruling(self, correction: Correction) -> Correction:
         """Widened to undo the older corrections that stand in its natural way."""
@@ -226,9 +224,9 @@ class Result:
         Two positions in different regions doubt the border between them. Two in one region
         doubt whether it should be split. Decisions that a correction has made are left out.
         """
-        return finish(self.doubting(n))
+        return self.doubting(n)
 
-    def doubting(self, n: int) -> Steps[list[tuple[tuple[int, ...], tuple[int, ...]]]]:
+    def doubting(self, n: int) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
         from ..corrections.doubts import find_doubts
 
         if n < 0:
@@ -236,7 +234,7 @@ class Result:
         found, image = [], self.fitted.image
         for time, (nodes, _, solution) in enumerate(self._in_memory()):
             sizes = solution.speck, solution.job.volume(solution.job.size)
-            doubts = yield from find_doubts(self._editor(time), nodes, solution.level, *sizes, n)
+            doubts = find_doubts(self._editor(time), nodes, solution.level, *sizes, n)
             found += [
                 (cost, to_position(time, p, image), to_position(time, q, image))
                 for cost, p, q in doubts
@@ -269,7 +267,7 @@ class Result:
             last_id = max(last_id, int(seeds.max()))
         return Editor(labels, boundary, job.frame, job.size, seeds, earlier, last_id)
 
-    def _applied(self, corrections: Sequence[Correction]) -> Steps[Result]:
+    def _applied(self, corrections: Sequence[Correction]) -> Result:
         """With further corrections. This result's labels are changed, so they must be a copy."""
         editors: dict[int, Editor] = {}
         dropped = dict(self.dropped)
@@ -277,7 +275,7 @@ class Result:
             correction.check_inside(self.fitted.image)
             if correction.time not in editors:
                 editors[correction.time] = self._editor(correction.time)
-            yield from editors[correction.time].apply(index, correction)
+            editors[correction.time].apply(index, correction)
         for editor in editors.values():
             dropped = {
                 i: why for i, why in dropped.items() if i not in editor.corrections
@@ -302,30 +300,26 @@ def _count_ids(labels: Array) -> int:
     return int(np.count_nonzero(np.union1d(firsts, labels[..., 0])))
 
 
-def assemble(
-    fitted: Fitted, solved: Sequence[Solved], corrections: Sequence[Correction]
-) -> Steps[Result]:
+def assemble(fitted: Fitted, solved: Sequence[Solved], corrections: Sequence[Correction]) -> Result:
     """Paint each frame's ids, and replay the corrections."""
     axes = fitted.image.label_axes
     labels, reports = np.empty(fitted.image.label_shape, np.int32), []
     for time, frame in enumerate(solved):
-        reports.append((yield from _paint(frame, standard(labels, axes)[time, 0])))
-    return (yield from Result(fitted, [labels], tuple(reports), solved)._applied(corrections))
+        reports.append(_paint(frame, standard(labels, axes)[time, 0]))
+    return Result(fitted, [labels], tuple(reports), solved)._applied(corrections)
 
 
-def _paint(frame: Solved, labels: Array) -> Steps[Report]:
+def _paint(frame: Solved, labels: Array) -> Report:
     nodes, _, solution = frame
-    ids, report = yield from solution.ids()
+    ids, report = solution.ids()
 
     def look_up(slab: Box) -> None:
         labels[slab] = ids.take(nodes[slab])
 
-    yield from in_threads("Labelling", look_up, boxes.slabs(nodes.shape))
+    in_threads("Labelling", look_up, boxes.slabs(nodes.shape))
     if solution.job.fitted.settings.grow:
         cores = boxes.grid(nodes.shape, (64, *[1024 if len(nodes) == 1 else 128] * 2))
-        blocks = yield from in_threads(
-            "Growing", lambda core: grown(solution.job, labels, "ZYX", core), cores
-        )
+        blocks = in_threads("Growing", lambda core: grown(solution.job, labels, "ZYX", core), cores)
         for core, block in zip(cores, blocks, strict=True):
             labels[core] = block
     return report

@@ -11,8 +11,8 @@ from ..contours.sample import Sample
 from ..corrections.correction import Correction
 from ..images import boxes
 from ..runtime.files import refuse_existing
-from ..runtime.progress import Steps, within
-from ..runtime.schedule import require_memory
+from ..runtime.memory import require_memory
+from ..runtime.monitor import within
 from . import choosing, limits
 from .fitting import Fitted
 from .guides import Guides
@@ -23,13 +23,13 @@ from .solution import Solution
 
 def run(
     fitted: Fitted, guides: Guides, corrections: Sequence[Correction] = (), out: Path | None = None
-) -> Steps[Result]:
+) -> Result:
     image, frames = fitted.image, fitted.frames()
     pixels = math.prod(image.label_shape)
     _check(fitted, guides, pixels, out)
     samples: dict[int, Sample] = {}
 
-    def sample(time: int) -> Steps[Sample]:
+    def sample(time: int) -> Sample:
         if time not in samples:
             frame = frames[time]
             if math.prod(frame.shape) <= limits.TILED_ABOVE and fitted.settings.tile is None:
@@ -38,27 +38,27 @@ def run(
                     raise ValueError(
                         "Every pixel of the image is NaN or infinite, in at least one channel"
                     )
-            samples[time] = yield from choosing.sample_of(fitted, guides, frame)
+            samples[time] = choosing.sample_of(fitted, guides, frame)
         return samples[time]
 
     if image.lacks_z_step:
-        fitted = choosing.with_z_step(fitted, (yield from sample(len(frames) // 2)))
+        fitted = choosing.with_z_step(fitted, sample(len(frames) // 2))
     if choosing.is_open(fitted):
         estimates = []
         for time in boxes.spread(len(frames), choosing.FRAMES_ASKED):
-            estimates += yield from choosing.estimate(fitted, (yield from sample(time)))
+            estimates += choosing.estimate(fitted, sample(time))
         fitted = choosing.decide(fitted, estimates)
 
-    def prepare(time: int) -> Steps[tuple[Job, Sample]]:
+    def prepare(time: int) -> tuple[Job, Sample]:
         if time == 0 and prepared:
             return prepared
-        taken = yield from sample(time)
+        taken = sample(time)
         del samples[time]
         taken = replace(taken, frame=replace(taken.frame, z_step=fitted.z_step))
-        return (yield from Job.of(fitted, guides, taken)), taken
+        return Job.of(fitted, guides, taken), taken
 
     prepared = None
-    prepared = yield from prepare(0)
+    prepared = prepare(0)
     first, _ = prepared
     sides = limits.tile_sides(first)
     if sides is None and out is None:
@@ -66,11 +66,9 @@ def run(
         _require(working + limits.BYTES_KEPT_PER_PIXEL * pixels)
         solved = []
         for time in range(len(frames)):
-            steps = _solve((yield from prepare(time))[0])
-            if len(frames) > 1:
-                steps = within(f"Frame {time + 1} of {len(frames)}", steps)
-            solved.append((yield from steps))
-        return (yield from assemble(fitted, solved, corrections))
+            with within(f"Frame {time + 1} of {len(frames)}" if len(frames) > 1 else ""):
+                solved.append(_solve(prepare(time)[0]))
+        return assemble(fitted, solved, corrections)
 
     from . import storing
 
@@ -81,15 +79,15 @@ def run(
         )
     sides = sides or first.frame.shape
     if out is None:
-        labels, reports = yield from storing.in_memory(image, prepare, sides)
+        labels, reports = storing.in_memory(image, prepare, sides)
         return Result(fitted, [labels], tuple(reports))
-    levels, reports = yield from storing.on_disk(image, prepare, sides, out)
+    levels, reports = storing.on_disk(image, prepare, sides, out)
     return Result(fitted, levels, tuple(reports))
 
 
-def _solve(job: Job) -> Steps[Solved]:
-    nodes, boundary, patch, _, values = yield from job.weigh(boxes.whole(job.frame.shape))
-    return Solved(nodes, boundary, (yield from Solution.of(job, patch, values)))
+def _solve(job: Job) -> Solved:
+    nodes, boundary, patch, _, values = job.weigh(boxes.whole(job.frame.shape))
+    return Solved(nodes, boundary, Solution.of(job, patch, values))
 
 
 def _require(needed: float) -> None:

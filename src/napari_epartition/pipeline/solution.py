@@ -12,7 +12,7 @@ import numpy as np
 from ..graph.patch import Patch
 from ..graph.seeds import territories
 from ..runtime.arrays import Array
-from ..runtime.progress import Iteration, Steps
+from ..runtime.monitor import Iteration
 from ..solver import alternation
 from ..solver.alternation import LabelStep, Partition
 from ..solver.edges import Moments, components, regions
@@ -90,7 +90,7 @@ class Solution:
     partition: Partition
 
     @classmethod
-    def of(cls, job: Job, patch: Patch, values: Array | None = None) -> Steps[Solution]:
+    def of(cls, job: Job, patch: Patch, values: Array | None = None) -> Solution:
         patch = job.reweighed(patch)
         graph = patch.graph
         total = float(graph.lengths.sum()) + graph.held_connect.length or 1.0
@@ -103,7 +103,7 @@ class Solution:
         )
         n_labels = 4 if job.frame.ndim == 2 else 8
         step, start = alternation.label_step(job.fitted.settings.solver, values, n_labels)
-        partition = yield from alternation.alternate(graph, step, start)
+        partition = alternation.alternate(graph, step, start)
         return cls(job, replace(patch, graph=graph), step, partition)
 
     @cached_property
@@ -119,11 +119,11 @@ class Solution:
     def speck(self) -> float:
         return self.job.volume(parameters_of(self.job).speck * self.job.size)
 
-    def ids(self) -> Steps[tuple[Array, Report]]:
+    def ids(self) -> tuple[Array, Report]:
         """Each node's id: 0 on the background, and else from 1 with no gaps, or its seed's."""
         graph = self.patch.graph
         granularity = self.job.fitted.settings.granularity
-        labels = yield from alternation.regrain(graph, self.step, self.partition, granularity)
+        labels = alternation.regrain(graph, self.step, self.partition, granularity)
         if self.job.guides.seeds:
             labels = self._divide_by_seeds(labels)
         bins = (graph.weights * BINS).astype(int).clip(0, BINS - 1) + BINS * graph.is_cut(labels)
@@ -131,7 +131,7 @@ class Solution:
 
         labels, found = self._absorb_specks(labels)
         is_region = self._find_foreground(found)
-        support = yield from self._support(found, is_region)
+        support = self._support(found, is_region)
         ids = self._filter_and_number(found, self._group_by_seeds(found, is_region))
         count = np.count_nonzero(np.unique(ids))
         return ids[labels], Report(
@@ -167,11 +167,11 @@ class Solution:
             is_region &= is_seeded  # such a field is empty, and no cell
         return is_region
 
-    def _support(self, found: Patch, is_region: Array) -> Steps[float]:
+    def _support(self, found: Patch, is_region: Array) -> float:
         job = self.job
         if is_region.any():
             return support_from(signs_of(found, is_region, job.typical))
-        return math.nan if (yield from is_blank(job.fitted, job.guides, job.frame)) else 0.0
+        return math.nan if is_blank(job.fitted, job.guides, job.frame) else 0.0
 
     def _group_by_seeds(self, found: Patch, is_region: Array) -> Array:
         """A name for each region, which the pieces of one seed share; 0 for the background."""

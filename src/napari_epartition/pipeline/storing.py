@@ -17,9 +17,9 @@ from ..images import boxes, ome_zarr
 from ..images.frames import in_axes, place
 from ..images.image import Image
 from ..runtime.arrays import Array, Box, Lazy
+from ..runtime.cluster import scheduled
 from ..runtime.files import refuse_existing, remove
-from ..runtime.progress import Progress, Steps
-from ..runtime.schedule import scheduled
+from ..runtime.monitor import report
 from .growing import grown
 from .job import Job
 from .solution import Report
@@ -28,27 +28,25 @@ from .tiles import Tiling
 CHUNK = {2: 1024, 3: 128}  # the longest side of a chunk, where it divides a tile
 DISK_PER_PIXEL = 0.02  # bytes: less than any image with objects in it needs
 
-Prepare = Callable[[int], Steps[tuple[Job, Sample]]]
+Prepare = Callable[[int], tuple[Job, Sample]]
 
 
 def work_folder(out: Path) -> Path:
     return out.with_name(out.name + ".partial")
 
 
-def in_memory(
-    image: Image, prepare: Prepare, sides: tuple[int, ...]
-) -> Steps[tuple[Array, list[Report]]]:
+def in_memory(image: Image, prepare: Prepare, sides: tuple[int, ...]) -> tuple[Array, list[Report]]:
     with tempfile.TemporaryDirectory(prefix="epartition-", ignore_cleanup_errors=True) as folder:
-        levels, reports = yield from on_disk(
+        levels, reports = on_disk(
             image, prepare, sides, Path(folder, "labels.ome.zarr"), pyramid=False
         )
-        yield Progress("Reading labels")
+        report("Reading labels")
         return np.asarray(levels[0]), reports
 
 
 def on_disk(
     image: Image, prepare: Prepare, sides: tuple[int, ...], out: Path, *, pyramid: bool = True
-) -> Steps[tuple[list[Lazy], list[Report]]]:
+) -> tuple[list[Lazy], list[Report]]:
     """Segment every frame by tiles into an OME-Zarr store, and give its levels."""
     from filelock import FileLock, Timeout
 
@@ -63,17 +61,17 @@ def on_disk(
             store = _Store.create(folder / "labels", image, sides)
             reports = []
             for time in range(image.sizes["T"]):
-                job, sample = yield from prepare(time)
-                tiling = yield from Tiling.of(job, sample, sides, folder)
+                job, sample = prepare(time)
+                tiling = Tiling.of(job, sample, sides, folder)
                 if job.fitted.settings.grow:
                     plain = _Store.create(folder / "before-growing", image, sides).levels[0]
-                    reports.append((yield from tiling.segment(plain, store.axes)))
-                    yield from scheduled("Growing", partial(store.grow, job, plain), tiling.cores)
+                    reports.append(tiling.segment(plain, store.axes))
+                    scheduled("Growing", partial(store.grow, job, plain), tiling.cores)
                 else:
-                    reports.append((yield from tiling.segment(store.levels[0], store.axes)))
+                    reports.append(tiling.segment(store.levels[0], store.axes))
             for level in range(1, len(store.levels) if pyramid else 0):
                 chunks = boxes.grid(store.levels[level].shape, store.levels[level].chunks)
-                yield from scheduled("Writing the pyramid", partial(store.halve, level), chunks)
+                scheduled("Writing the pyramid", partial(store.halve, level), chunks)
             refuse_existing(out)
             (folder / "labels").rename(out)
     except Timeout as error:
@@ -102,13 +100,13 @@ class _Store:
         ]
         return cls(ome_zarr.create_labels(path, image, chunk), ome_zarr.store_axes(image))
 
-    def grow(self, job: Job, plain: Lazy, core: Box) -> Steps[None]:
-        yield Progress("Growing")
+    def grow(self, job: Job, plain: Lazy, core: Box) -> None:
+        report("Growing")
         block = grown(job, plain, self.axes, core)
         self.levels[0][place(self.axes, job.frame.time, core)] = in_axes(block, self.axes)
 
-    def halve(self, level: int, box: Box) -> Steps[None]:
-        yield Progress("Writing the pyramid")
+    def halve(self, level: int, box: Box) -> None:
+        report("Writing the pyramid")
         fine, coarse = self.levels[level - 1 : level + 1]
         steps = [1 + (a != b) for a, b in zip(fine.shape, coarse.shape, strict=True)]
         coarse[box] = fine[

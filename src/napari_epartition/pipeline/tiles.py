@@ -23,9 +23,10 @@ from ..graph.patch import Patch, Sums
 from ..images import boxes
 from ..images.frames import in_axes, place
 from ..runtime.arrays import Array, Box, Lazy
+from ..runtime.cluster import scheduled
 from ..runtime.files import whole_file
-from ..runtime.progress import Progress, Steps
-from ..runtime.schedule import require_memory, scheduled
+from ..runtime.memory import require_memory
+from ..runtime.monitor import report
 from ..runtime.version import VERSION
 from ..solver import alternation, fast
 from ..solver.edges import Graph, Moments
@@ -48,12 +49,12 @@ class Tiling:
     levels: tuple[float, ...]  # the thresholds at which tiles are contracted, if they are
 
     @classmethod
-    def of(cls, job: Job, sample: Sample, sides: tuple[int, ...], folder: Path) -> Steps[Tiling]:
+    def of(cls, job: Job, sample: Sample, sides: tuple[int, ...], folder: Path) -> Tiling:
         frame, levels = job.frame, []
         if len(boxes.grid(frame.shape, sides)) > 1:
             box = boxes.grown(sample.busiest_point(), SAMPLE[frame.ndim], frame.shape)
-            weighed = yield from job.holding(context(job, box)).weigh(box)
-            trial = yield from Solution.of(job, weighed.patch, weighed.values)
+            weighed = job.holding(context(job, box)).weigh(box)
+            trial = Solution.of(job, weighed.patch, weighed.values)
             wanted = job.fitted.settings.granularity
             scale = math.prod(frame.shape) / math.prod(boxes.shape_of(box))
             if scale * len(weighed.patch.graph.edges) > CONTRACTED_ABOVE:
@@ -69,13 +70,13 @@ class Tiling:
             "_".join(map(str, (self.job.frame.time, *boxes.corner(core)))) + ".npz"
         )
 
-    def segment(self, labels: Lazy, axes: str) -> Steps[Report]:
+    def segment(self, labels: Lazy, axes: str) -> Report:
         """Write this frame's ids into ``labels``, whose chunks must not straddle tiles."""
         cores = self.cores
         middle = boxes.shifted(boxes.whole(self.sides), cores[len(cores) // 2])
         memory = tile_memory(self.job, context(self.job, middle), self.sides)
         require_memory(memory, "One tile", "Give a smaller tile.")
-        edges = yield from scheduled("Segmenting tiles", self._reduce, cores, memory)
+        edges = scheduled("Segmenting tiles", self._reduce, cores, memory)
         require_memory(
             BYTES_PER_EDGE * sum(edges),
             "Joining the tiles",
@@ -83,7 +84,7 @@ class Tiling:
         )
         patches = []
         for done, core in enumerate(cores):
-            yield Progress("Joining the tiles", done, len(cores))
+            report("Joining the tiles", done, len(cores))
             with np.load(self._path(core)) as saved:
                 graph = Graph(
                     len(saved["pixels"]),
@@ -94,17 +95,17 @@ class Tiling:
                 )
                 sums = Sums._make(saved[name] for name in Sums._fields)
                 patches.append(Patch(graph, sums, saved["seeds"]))
-        patch, places = yield from seams.stitch(patches, self._seams())
+        patch, places = seams.stitch(patches, self._seams())
         del patches
-        ids, report = yield from (yield from Solution.of(self.job, patch)).ids()
+        ids, outcome = Solution.of(self.job, patch).ids()
         painter = _Painter(labels, axes, self.job.frame.time)
         tasks = [
             (self._path(core), core, ids[nodes]) for core, nodes in zip(cores, places, strict=True)
         ]
-        yield from scheduled("Writing labels", painter, tasks, memory)
-        return report
+        scheduled("Writing labels", painter, tasks, memory)
+        return outcome
 
-    def _reduce(self, core: Box) -> Steps[int]:
+    def _reduce(self, core: Box) -> int:
         """Save one tile's superpixels and its graph, contracted away from the seams."""
         job, path = self.job.holding(context(self.job, core)), self._path(core)
         key = self._key(job, core)
@@ -112,15 +113,13 @@ class Tiling:
             with np.load(path) as saved:
                 if saved["key"] == key:
                     return len(saved["edges"])
-        nodes, _, patch, faces, _ = yield from job.weigh(core)
+        nodes, _, patch, faces, _ = job.weigh(core)
         graph, groups = patch.graph, np.arange(patch.graph.n_nodes, dtype=np.int32)
         if self.levels:
             graph = job.reweighed(patch).graph
             cut = np.zeros(len(graph.edges), bool)
             for level in self.levels:
-                cut |= graph.is_cut(
-                    (yield from alternation.relabel(graph, fast.solve, None, level))
-                )
+                cut |= graph.is_cut(alternation.relabel(graph, fast.solve, None, level))
             groups = seams.interior(graph, cut, faces.values(), job.frame.ndim)
             # The edges that stay keep their plain weights, from which the whole graph's are learnt.
             patch = patch.contracted(groups)
@@ -198,9 +197,9 @@ class _Painter:
     axes: str
     time: int
 
-    def __call__(self, task: tuple[Path, Box, Array]) -> Steps[None]:
+    def __call__(self, task: tuple[Path, Box, Array]) -> None:
         path, core, ids = task
-        yield Progress("Writing labels")
+        report("Writing labels")
         with np.load(path) as saved:
             nodes = np.frombuffer(zstd_decode(saved["nodes"]), np.int32).reshape(
                 boxes.shape_of(core)

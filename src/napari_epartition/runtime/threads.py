@@ -5,17 +5,24 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
-from .progress import Progress, Steps, finish
+import psutil
+
+from .monitor import Progress, report, watching
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 HEARTBEAT = 0.05  # seconds between events while waiting for other threads
-_thread = threading.local()
+_is_worker = ContextVar("is_worker", default=False)
+
+
+class Cancelled(BaseException):
+    """Ends work that is no longer wanted. Like Ctrl-C, it is no error for the work to handle."""
 
 
 def cores() -> int:
@@ -24,50 +31,59 @@ def cores() -> int:
 
 def is_worker() -> bool:
     """Whether this thread is one of several that already share the cores."""
-    return getattr(_thread, "is_worker", False)
+    return _is_worker.get()
 
 
 @contextmanager
 def as_worker() -> Iterator[None]:
-    before, _thread.is_worker = is_worker(), True
+    token = _is_worker.set(True)
     try:
         yield
     finally:
-        _thread.is_worker = before
+        _is_worker.reset(token)
 
 
-def until(stop: threading.Event, steps: Steps[R]) -> R:
-    """Run to the end, unless another thread sets ``stop``."""
+def in_threads(
+    stage: str, work: Callable[[T], R], items: Iterable[T], memory: float = 0
+) -> list[R]:
+    """``work`` on each item, in order.
 
-    def check(_: Progress) -> None:
-        if stop.is_set():
-            raise CancelledError
-
-    return finish(steps, check)
-
-
-def in_threads(stage: str, work: Callable[[T], R], items: Iterable[T]) -> Steps[list[R]]:
-    """``work`` on each item, in order. Each call should be short: it is not interrupted."""
+    If a task takes much ``memory``, in bytes, only as many run at once as there is room for.
+    """
     parts = list(items)
-    results = []
-    yield Progress(stage, 0, len(parts))
+    results: list[R] = []
+    report(stage, 0, len(parts))
     if len(parts) < 2 or is_worker():
         for part in parts:
             results.append(work(part))
-            yield Progress(stage, len(results), len(parts))
+            report(stage, len(results), len(parts))
         return results
 
+    stop = threading.Event()
+
+    def check(_: Progress) -> None:
+        if stop.is_set():
+            raise Cancelled
+
     def run(part: T) -> R:
-        with as_worker():
+        with as_worker(), watching(check):
             return work(part)
 
-    pool = ThreadPoolExecutor(cores())
+    pool = ThreadPoolExecutor(_thread_count(memory))
     try:
         for future in [pool.submit(run, part) for part in parts]:
             while wait([future], HEARTBEAT).not_done:
-                yield Progress(stage, len(results), len(parts))
+                report(stage, len(results), len(parts))
             results.append(future.result())
-            yield Progress(stage, len(results), len(parts))
+            report(stage, len(results), len(parts))
     finally:
+        stop.set()
         pool.shutdown(cancel_futures=True)
     return results
+
+
+def _thread_count(memory: float) -> int:
+    if not memory:
+        return cores()
+    fitting = psutil.virtual_memory().available / 2 // memory
+    return int(max(1, min(cores(), fitting)))

@@ -10,11 +10,11 @@ from typing import TypeAlias
 import numpy as np
 
 from ..runtime.arrays import Array
-from ..runtime.progress import Iteration, Steps
+from ..runtime.monitor import Iteration, report
 from . import expansion, fast
 from .edges import Graph, Moments, components, count, regions
 
-LabelStep: TypeAlias = Callable[[int, Array, Array, Array | None], Steps[Array]]
+LabelStep: TypeAlias = Callable[[int, Array, Array, Array | None], Array]
 
 MAX_ITERATIONS = 50
 SETTLED = 1e-4  # of the gap between the means: a smaller shift of both is no change
@@ -96,7 +96,7 @@ def threshold(mean_connect: float, mean_cut: float, granularity: float = 0.0) ->
     return (mean_connect + mean_cut) / 2 - granularity * (mean_cut - mean_connect) / 2
 
 
-def relabel(graph: Graph, step: LabelStep, start: Array | None, level: float) -> Steps[Array]:
+def relabel(graph: Graph, step: LabelStep, start: Array | None, level: float) -> Array:
     """One label step. Cutting an edge costs its length times (level - weight)."""
     return step(graph.n_nodes, graph.edges, graph.lengths * (level - graph.weights), start)
 
@@ -106,7 +106,7 @@ def _classes(graph: Graph, labels: Array) -> tuple[Moments, Moments]:
     return graph.moments(~cut).plus(graph.held_connect), graph.moments(cut).plus(graph.held_cut)
 
 
-def alternate(graph: Graph, step: LabelStep, state: Array | None) -> Steps[Partition]:
+def alternate(graph: Graph, step: LabelStep, state: Array | None) -> Partition:
     """A local minimum of the energy. Where no labelling has two classes, nothing is cut."""
     everything = np.ones(len(graph.edges), bool)
     whole = graph.moments(everything).plus(graph.held_connect).plus(graph.held_cut)
@@ -114,7 +114,7 @@ def alternate(graph: Graph, step: LabelStep, state: Array | None) -> Steps[Parti
     labels = components(graph.n_nodes, graph.edges, everything)
     means = two_means(graph)
     while means and len(history) < MAX_ITERATIONS:
-        trial = yield from relabel(graph, step, state, threshold(*means))
+        trial = relabel(graph, step, state, threshold(*means))
         connect, cut = _classes(graph, trial)
         if not (connect.length and cut.length and cut.mean > connect.mean):
             break
@@ -124,7 +124,7 @@ def alternate(graph: Graph, step: LabelStep, state: Array | None) -> Steps[Parti
         state = trial
         labels = regions(graph.edges, trial)
         history.append(Iteration(energy, connect.mean, cut.mean, count(labels)))
-        yield fast.STAGE._replace(history=tuple(history))
+        report(fast.STAGE, history=tuple(history))
         shift = max(abs(connect.mean - means[0]), abs(cut.mean - means[1]))
         if shift <= SETTLED * (cut.mean - connect.mean):
             break
@@ -137,13 +137,11 @@ def alternate(graph: Graph, step: LabelStep, state: Array | None) -> Steps[Parti
     return Partition(labels, tuple(history), explained, state)
 
 
-def regrain(
-    graph: Graph, step: LabelStep, partition: Partition, granularity: float
-) -> Steps[Array]:
+def regrain(graph: Graph, step: LabelStep, partition: Partition, granularity: float) -> Array:
     """The regions after one more label step, with the means fixed and the threshold moved."""
     last = partition.history[-1]
     if granularity == 0 or last.mean_connect == last.mean_cut:
         return partition.labels
     level = threshold(last.mean_connect, last.mean_cut, granularity)
-    labels = yield from relabel(graph, step, partition.state, level)
+    labels = relabel(graph, step, partition.state, level)
     return regions(graph.edges, labels)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ..runtime.arrays import Array
-from ..runtime.progress import Iteration, finish
+from ..runtime.monitor import Iteration
 from . import fast
 from .alternation import Partition, alternate, label_step
 from .edges import Graph, merge_parallel
@@ -93,7 +93,7 @@ def partition(
     among_parallel = 0.0  # the scatter that merging hides
     if len(merged.edges) < len(graph.edges):
         among_parallel = graph.moments().scatter - merged.moments().scatter
-    found = finish(alternate(merged, *label_step(solver, values, n_labels, thorough=thorough)))
+    found = alternate(merged, *label_step(solver, values, n_labels, thorough=thorough))
     history = tuple(
         Iteration(
             energy=(iteration.energy + among_parallel) * span**2,
@@ -143,7 +143,7 @@ def multicut(
     """
     n_nodes, pairs, costs = _edge_list(edges, costs, "costs", n_nodes)
     graph = _without_loops(Graph(n_nodes, pairs, costs, np.ones(len(pairs))))
-    return finish(fast.solve(n_nodes, graph.edges, graph.weights, thorough=thorough))
+    return fast.solve(n_nodes, graph.edges, graph.weights, thorough=thorough)
 
 
 def _edge_list(

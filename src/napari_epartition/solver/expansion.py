@@ -9,7 +9,7 @@ import threading
 import numpy as np
 
 from ..runtime.arrays import Array
-from ..runtime.progress import Steps
+from ..runtime.monitor import report
 from .fast import STAGE
 
 MAX_EDGES = 150_000  # QPBO-I cannot be interrupted, and beyond this one move can take seconds
@@ -49,9 +49,7 @@ def expand(edges: Array, costs: Array, labels: Array, alpha: int) -> Array:
     return np.where(takes, alpha, labels).astype(np.int32)
 
 
-def solve(
-    n_labels: int, n_nodes: int, edges: Array, costs: Array, start: Array | None
-) -> Steps[Array]:
+def solve(n_labels: int, n_nodes: int, edges: Array, costs: Array, start: Array | None) -> Array:
     """Expand each label in turn, until none lowers the cost of the cut."""
     if len(edges) > MAX_EDGES:
         raise ValueError(
@@ -70,7 +68,7 @@ def solve(
     alpha = 0
     failures = 0
     while failures < n_labels:
-        yield STAGE
+        report(STAGE)
         moved = expand(edges, rounded_costs, labels, alpha)
         cost = cost_of(moved)
         if cost < best:

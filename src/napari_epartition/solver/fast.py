@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from ..runtime.arrays import Array
-from ..runtime.progress import Progress, Steps
+from ..runtime.monitor import report
 from . import moves
 from .edges import components, count, regions
 from .moves import Adjacency
 
-STAGE = Progress("Partitioning the edges")
+STAGE = "Partitioning the edges"
 CONTRACTED_SHARE = 0.5  # of the nodes in a round; fewer is slower and gave no better cuts
 # The larger the regions, the more ways they have to part, and the finer the groups that must be
 # free to move. This is the number of such groups over the nodes, per node of a typical region.
@@ -25,7 +25,7 @@ FRESH_START = 350  # rounds
 
 def solve(
     n_nodes: int, edges: Array, costs: Array, start: Array | None = None, *, thorough: bool = False
-) -> Steps[Array]:
+) -> Array:
     """Connected regions, numbered from 0, with a low total cost of the edges between them.
 
     The result is no worse than ``start``, if that is given.
@@ -38,13 +38,13 @@ def solve(
     graph = Adjacency(*moves.adjacency(n_contested, edges, costs, labels, numbers))
     rng = np.random.default_rng(0)
     if start is None:
-        found, cores = yield from _contract_greedily(graph)
+        found, cores = _contract_greedily(graph)
     else:
         pieces = regions(edges, start.astype(np.int64) * n_nodes + labels)
         found = cores = _compact(pieces[is_contested])
-    found = yield from _polish(graph, found, cores, rng)
+    found = _polish(graph, found, cores, rng)
     if thorough:
-        found = yield from _search(graph, found, rng)
+        found = _search(graph, found, rng)
     labels[is_contested] = n_nodes + found
     return regions(edges, labels)
 
@@ -93,14 +93,14 @@ def _composed(rounds: list[Array]) -> Array:
     return labels
 
 
-def _contract_greedily(graph: Adjacency) -> Steps[tuple[Array, Array]]:
+def _contract_greedily(graph: Adjacency) -> tuple[Array, Array]:
     """Contract the most attracting edges, a share of them in each round, until none attracts.
 
     Gives the regions, and the cores that they were made from part of the way.
     """
     rounds = [_singletons(len(graph.start) - 1)]
     while True:
-        yield STAGE
+        report(STAGE)
         attraction = moves.strongest(graph.start, graph.cost)
         if not attraction.any():
             break
@@ -134,12 +134,12 @@ def _cut_cost(graph: Adjacency, labels: Array) -> float:
     return float((graph.cost * is_cut).sum())
 
 
-def _improve(graph: Adjacency, labels: Array, rng: np.random.Generator) -> Steps[Array]:
+def _improve(graph: Adjacency, labels: Array, rng: np.random.Generator) -> Array:
     """Move single nodes, then ever larger groups from within the regions, then whole regions."""
     group_of_node = _singletons(len(labels))
     labels = labels.copy()
     while True:
-        yield STAGE
+        report(STAGE)
         n_nodes = len(labels)
         everywhere = np.zeros(n_nodes, np.int32)
         moves.move_nodes(*graph, labels, everywhere, np.arange(n_nodes), 0.0, False)
@@ -150,15 +150,15 @@ def _improve(graph: Adjacency, labels: Array, rng: np.random.Generator) -> Steps
         group_of_node = groups.take(group_of_node)
 
 
-def _fuse(graph: Adjacency, labels: Array, shaken: Array, rng: np.random.Generator) -> Steps[Array]:
+def _fuse(graph: Adjacency, labels: Array, shaken: Array, rng: np.random.Generator) -> Array:
     """Improve shaken labels, and take the best of them and the old ones, piece by piece."""
-    trial = yield from _improve(graph, shaken, rng)
+    trial = _improve(graph, shaken, rng)
     _, pieces = np.unique(labels * np.int64(len(labels)) + trial, return_inverse=True)
     pieces = pieces.astype(np.int32)
     small, old = _coarsened(graph, labels, pieces)
     new = _of_groups(trial, pieces)
     better = new if _cut_cost(small, new) <= _cut_cost(small, old) else old
-    improved = yield from _improve(small, better, rng)
+    improved = _improve(small, better, rng)
     return improved.take(pieces)
 
 
@@ -166,28 +166,26 @@ def _with_repulsion(graph: Adjacency, factor: float) -> Adjacency:
     return graph._replace(cost=np.where(graph.cost < 0, factor * graph.cost, graph.cost))
 
 
-def _polish(
-    graph: Adjacency, labels: Array, cores: Array, rng: np.random.Generator
-) -> Steps[Array]:
+def _polish(graph: Adjacency, labels: Array, cores: Array, rng: np.random.Generator) -> Array:
     """Improve the labels around the edges that they do not satisfy, also under bent costs."""
     groups = _compact(moves.settled_groups(*graph, labels, cores))
     graph, labels = _coarsened(graph, labels, groups)
     apart = _singletons(len(labels))
-    more_cuts = yield from _improve(_with_repulsion(graph, MORE_REPULSION), apart, rng)
-    labels = yield from _fuse(graph, labels, more_cuts, rng)
-    fewer_cuts = yield from _improve(_with_repulsion(graph, LESS_REPULSION), labels, rng)
-    labels = yield from _fuse(graph, labels, fewer_cuts, rng)
+    more_cuts = _improve(_with_repulsion(graph, MORE_REPULSION), apart, rng)
+    labels = _fuse(graph, labels, more_cuts, rng)
+    fewer_cuts = _improve(_with_repulsion(graph, LESS_REPULSION), labels, rng)
+    labels = _fuse(graph, labels, fewer_cuts, rng)
     return labels.take(groups)
 
 
-def _search(graph: Adjacency, labels: Array, rng: np.random.Generator) -> Steps[Array]:
+def _search(graph: Adjacency, labels: Array, rng: np.random.Generator) -> Array:
     """Shake the labels at random and improve them again, round after round."""
     n_nodes = len(labels)
     best = labels
     rounds = int(np.clip(2 * SEARCH_EDGES // len(graph.cost), *SEARCH_ROUNDS))
     for turn in range(1, rounds):
         if turn % FRESH_START == 0:
-            best = yield from _fuse(graph, best, labels, rng)
+            best = _fuse(graph, best, labels, rng)
             labels = _singletons(n_nodes)
         shaken = labels.copy()
         nodes = np.flatnonzero(rng.random(n_nodes) < rng.uniform(0.05, 1))
@@ -196,5 +194,5 @@ def _search(graph: Adjacency, labels: Array, rng: np.random.Generator) -> Steps[
             shaken[nodes] = labels[graph.neighbour[slots]]
         else:  # to regions of their own
             shaken[nodes] = n_nodes + nodes
-        labels = yield from _fuse(graph, labels, _compact(shaken), rng)
-    return (yield from _fuse(graph, best, labels, rng))
+        labels = _fuse(graph, labels, _compact(shaken), rng)
+    return _fuse(graph, best, labels, rng)

@@ -195,7 +195,9 @@ class CorrectPanel:
         if self._queue:
             self._go_to_next(self._queue)
         elif self.output:
-            self.desk.start(self.output.result.doubting(len(self._seen) + QUEUE), self._go_to_next)
+            self.desk.start(
+                partial(self.output.result.doubts, len(self._seen) + QUEUE), self._go_to_next
+            )
 
     def _go_to_next(self, doubts: list[Doubt]) -> None:
         self._queue = [doubt for doubt in doubts if doubt not in self._seen]
@@ -234,7 +236,8 @@ class CorrectPanel:
     def show_doubts(self) -> None:
         if self.output:
             self.desk.start(
-                self.output.result.doubting(QUEUE), lambda doubts: self._add_lines(doubts, "doubts")
+                partial(self.output.result.doubts, QUEUE),
+                lambda doubts: self._add_lines(doubts, "doubts"),
             )
 
     def _add_lines(self, doubts: Sequence[Sequence[Position]], name: str) -> Any:

@@ -7,7 +7,6 @@ from typing import Any
 
 from magicgui import widgets
 
-from ..runtime.progress import Steps
 from .controls import note, tip
 from .runner import Runner
 
@@ -42,7 +41,7 @@ class Desk:
 
     def start(
         self,
-        steps: Steps[Any],
+        work: Callable[[], Any],
         then: Callable[[Any], object],
         subject: Any = None,
         *,
@@ -53,7 +52,7 @@ class Desk:
             self.require_idle()
         self.say("")
         self.subject, self.may_be_replaced = subject, replaceable
-        self.runner.start(steps, then)
+        self.runner.start(work, then)
 
     def button(self, text: str, tooltip: str, action: Callable[[], object]) -> Any:
         made = widgets.PushButton(text=text, tooltip=tip(tooltip))

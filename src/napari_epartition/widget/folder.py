@@ -85,7 +85,9 @@ class FolderPanel:
         if source and (out := ask_for_folder(self.widget.native, "The folder for the results")):
             overwrite = (out / "settings.toml").exists() and ask_to_replace(self.widget.native, out)
             self.desk.start(
-                run_batch(Batch(inputs=[source], out=out, settings=settings, overwrite=overwrite)),
+                lambda: run_batch(
+                    Batch(inputs=[source], out=out, settings=settings, overwrite=overwrite)
+                ),
                 lambda done: self._report(done, out),
             )
 

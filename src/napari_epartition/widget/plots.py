@@ -10,7 +10,7 @@ from napari.utils.theme import get_theme
 from pyqtgraph import PlotWidget, TextItem, mkPen
 
 from ..pipeline.solution import BINS, Report
-from ..runtime.progress import Iteration
+from ..runtime.monitor import Iteration
 
 CONNECT, CUT = "#3d9be9", "#f08a24"
 EDGES = np.linspace(0, 1, BINS + 1)

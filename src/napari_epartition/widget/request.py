@@ -18,7 +18,6 @@ from ..pipeline.guides import Guides
 from ..pipeline.run import run
 from ..pipeline.settings import Settings
 from ..runtime.arrays import Box
-from ..runtime.progress import Steps
 from .guides import guide_array
 from .output import Origin, Ready
 from .source import Placement, Source, channel_layers, crop_in_view, same_grid
@@ -100,9 +99,7 @@ class Request:
         axes = self.source.file_axes(self.axes)
         return replace(fitted, settings=replace(fitted.settings, channel=picks, axes=axes))
 
-    def steps(
-        self, corrections: tuple[Correction, ...], made_on: str, out: Path | None
-    ) -> Steps[Ready]:
+    def steps(self, corrections: tuple[Correction, ...], made_on: str, out: Path | None) -> Ready:
         """The corrections are replayed if the image still has the fingerprint ``made_on``."""
         fitted, crop = self.described(), self.origin.crop
         image = measured = replace(fitted.image, data=self.source.pixels(crop))
@@ -122,8 +119,6 @@ class Request:
             settings = replace(settings, content="boundaries", channel=None, axes=image.axes)
         mark = "" if out else fingerprint(measured)
         fitted = replace(fitted, image=image, settings=settings)
-        result = yield from run(
-            fitted, Guides.of(image, **self.guides), corrections * (mark == made_on), out
-        )
+        result = run(fitted, Guides.of(image, **self.guides), corrections * (mark == made_on), out)
         compile_display()
         return Ready.of(replace(result, measured=measured), mark)

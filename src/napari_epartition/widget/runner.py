@@ -1,39 +1,50 @@
-"""Run one piece of work at a time in a napari thread worker, and let it be cancelled."""
+"""Run one job at a time in a napari thread worker, and let it be cancelled."""
 
 from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 from napari.qt.threading import create_worker
 from qtpy.QtCore import QCoreApplication, QObject, Signal
 
-from ..runtime.progress import Progress, Steps
+from ..runtime.monitor import Progress, watching
+from ..runtime.threads import Cancelled
 
 PAUSE = 0.05  # seconds between reports to the window
 
 
-def _reports(steps: Steps[Any], stop: threading.Event, outcome: list[Any]) -> Iterator[Progress]:
-    """The outcome travels beside the worker, which would swallow a RuntimeError."""
-    last = 0.0
-    try:
-        with closing(steps):
-            while not stop.is_set():
-                event = next(steps)
-                if event.history or time.monotonic() > last + PAUSE:
-                    last = time.monotonic()
-                    yield event
-    except StopIteration as end:
-        outcome.append(end.value)
-    except Exception as error:
-        outcome.append(error)
+@dataclass
+class _Job:
+    work: Callable[[], Any]
+    then: Callable[[Any], object]
+    stop: threading.Event = field(default_factory=threading.Event)
+    result: Any = None
+    error: Exception | None = None
+    last_shown: float = 0.0
+
+    def run(self, show: Callable[[Progress], object]) -> None:
+        def monitor(event: Progress) -> None:
+            if self.stop.is_set():
+                raise Cancelled
+            if event.history or time.monotonic() > self.last_shown + PAUSE:
+                self.last_shown = time.monotonic()
+                show(event)
+
+        try:
+            with watching(monitor):
+                self.result = self.work()
+        except Cancelled:
+            pass
+        except Exception as error:  # for the window's thread: napari's worker drops a RuntimeError
+            self.error = error
 
 
 class Runner(QObject):
-    """Starting new work cancels the old, and waits in line until that has stopped."""
+    """Starting a new job cancels the old one, and waits in line until that has stopped."""
 
     progressed = Signal(object)
     failed = Signal(object)
@@ -42,51 +53,54 @@ class Runner(QObject):
     def __init__(self, owner: Any) -> None:
         """``owner`` is the Qt widget with which the work ends."""
         super().__init__()
+        self._job: _Job | None = None
+        self._next: _Job | None = None
         owner.destroyed.connect(self.close)
-        self._worker: Any = None
-        self._next: tuple[Steps[Any], Callable[[Any], object]] | None = None
-        self._stop = threading.Event()
-        self._outcome: list[Any] = []
-        self._then: Callable[[Any], object] = print
         QCoreApplication.instance().aboutToQuit.connect(self.close)
 
     @property
     def busy(self) -> bool:
-        return self._worker is not None
+        return self._job is not None
 
-    def start(self, steps: Steps[Any], then: Callable[[Any], object]) -> None:
-        """``then`` gets the result, on the window's thread, unless the work fails or is
-        cancelled.
-        """
-        if self.busy:
-            self._stop.set()
-            self._next = steps, then
-            return
-        self._stop, self._outcome, self._then = threading.Event(), [], then
-        self._worker = create_worker(
-            _reports, steps, self._stop, self._outcome, _start_thread=False
-        )
-        self._worker.yielded.connect(self.progressed)
-        self._worker.finished.connect(self._finished)
-        self._worker.start()
-        self.busy_changed.emit(True)
+    def start(self, work: Callable[[], Any], then: Callable[[Any], object]) -> None:
+        """``then`` gets the result, on the window's thread, unless the job fails or is stopped."""
+        self.cancel()
+        self._next = _Job(work, then)
+        if not self.busy:
+            self._start_next()
 
     def cancel(self) -> None:
         self._next = None
-        self._stop.set()
+        if self._job:
+            self._job.stop.set()
 
     def close(self) -> None:
         """Cancel, and tell no one any more: the window is going."""
         self.blockSignals(True)
         self.cancel()
 
+    def _start_next(self) -> None:
+        self._job = self._next
+        self._next = None
+        worker = create_worker(self._work, _start_thread=False)
+        worker.finished.connect(self._finished)
+        worker.start()
+        self.busy_changed.emit(True)
+
+    def _work(self) -> None:
+        if self._job:
+            self._job.run(self.progressed.emit)
+
     def _finished(self) -> None:
-        outcome, then, following = self._outcome[:], self._then, self._next
-        self._outcome.clear()
-        self._worker, self._next, self._then = None, None, print
-        if following:
-            self.start(*following)
+        if self._next:
+            self._start_next()
             return
+        job = self._job
+        self._job = None
         self.busy_changed.emit(False)
-        if outcome and not self._stop.is_set():
-            (self.failed.emit if isinstance(outcome[0], Exception) else then)(outcome[0])
+        if job is None or job.stop.is_set():
+            return
+        if job.error:
+            self.failed.emit(job.error)
+        else:
+            job.then(job.result)

@@ -15,7 +15,7 @@ from qtpy.QtWidgets import QProgressBar, QTabWidget
 from ..corrections.correction import Correction
 from ..pipeline import limits
 from ..pipeline.result import Result
-from ..runtime.progress import Progress, Steps
+from ..runtime.monitor import Progress
 from .controls import ask_to_save, folded, group, holder, note, row, scrolled
 from .correcting import CorrectPanel
 from .desk import Desk
@@ -72,7 +72,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self._themed()
         self._image_changed()
         self._selected()
-        self.warmer.start(warm_up(), lambda _: None)
+        self.warmer.start(warm_up, lambda _: None)
 
     def _lay_out(self) -> None:
         desk = self.desk
@@ -163,7 +163,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         earlier = self._latest(layer, trial=bool(crop))
         kept = (earlier.result.corrections, earlier.fingerprint) if earlier else ((), "")
         place = partial(self._place, earlier, request.origin, request.placement)
-        self.desk.start(request.steps(*kept, out), place, layer)
+        self.desk.start(partial(request.steps, *kept, out), place, layer)
         self._tabs.visible = True
 
     def _slid(self) -> None:
@@ -172,8 +172,12 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
 
     def _solve_again(self, corrections: Sequence[Correction]) -> None:
         if output := self.output:
-            steps = _regrained(
-                output.result, self.form.boxes["granularity"].value, corrections, output.fingerprint
+            steps = partial(
+                _regrained,
+                output.result,
+                self.form.boxes["granularity"].value,
+                corrections,
+                output.fingerprint,
             )
             place = partial(
                 self._place,
@@ -309,5 +313,5 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
 
 def _regrained(
     result: Result, granularity: float, corrections: Sequence[Correction], fingerprint: str
-) -> Steps[Ready]:
-    return Ready.of((yield from result.regrained(granularity, corrections)), fingerprint)
+) -> Ready:
+    return Ready.of(result.regrained(granularity, corrections), fingerprint)

@@ -18,7 +18,6 @@ from ..images.tiff import write_labels
 from ..measurements.csv_file import write_table
 from ..pipeline.result import Result
 from ..runtime.files import whole_file
-from ..runtime.progress import Steps
 from .controls import ask_to_save, group, holder, narrow, row, tip
 from .desk import Desk
 from .output import Output
@@ -122,7 +121,7 @@ class TablePanel:
 
     def _measure(self) -> None:
         if self.output:
-            self.runner.start(self.output.result.measuring(), partial(self._measured, self.output))
+            self.runner.start(self.output.result.measuring, partial(self._measured, self.output))
         else:
             self.model.show(pd.DataFrame())
 
@@ -207,16 +206,14 @@ class TablePanel:
             )
         ):
             self.desk.start(
-                _save(self.output.result, kind, path),
+                partial(_save, self.output.result, kind, path),
                 lambda _: self.desk.say(f"Saved {path.name}."),
             )
 
 
-def _save(result: Result, kind: str, path: Path) -> Steps[None]:
+def _save(result: Result, kind: str, path: Path) -> None:
     if kind != "labels.tif":
-        write_table(
-            path, (yield from result.measuring() if kind == "regions.csv" else result.pairing())
-        )
+        write_table(path, result.measuring() if kind == "regions.csv" else result.pairing())
     elif isinstance(result.labels, np.ndarray):
         with whole_file(path) as part:
             write_labels(part, result.labels, result.fitted.image)

@@ -9,7 +9,6 @@ from ..pipeline.fitting import fit
 from ..pipeline.guides import Guides
 from ..pipeline.run import run
 from ..pipeline.settings import Settings
-from ..runtime.progress import Steps
 
 
 def compile_display() -> None:
@@ -26,10 +25,10 @@ def compile_display() -> None:
             loop.compile((labels, types.int64, types.int64, colours))  # type: ignore[union-attr]
 
 
-def warm_up() -> Steps[None]:
+def warm_up() -> None:
     compile_display()
     # Noise taken as a boundary map gives the solver contested edges, so every kernel runs.
     noise = Image(np.random.default_rng(0).random((48, 48)))
     for content in ("auto", "boundaries"):
-        result = yield from run(fit(noise, Settings(content=content), {}), Guides())
-    yield from result.measuring()
+        result = run(fit(noise, Settings(content=content), {}), Guides())
+    result.measuring()

@@ -1,0 +1,12 @@
+"""Refuse work that would not fit in memory, before it starts."""
+
+import psutil
+
+
+def require_memory(needed: float, what: str, advice: str) -> None:
+    free = psutil.virtual_memory().available
+    if needed > free:
+        raise MemoryError(
+            f"{what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB "
+            f"is free. {advice}"
+        )
