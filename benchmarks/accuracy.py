@@ -15,11 +15,12 @@ from skimage import transform
 
 import napari_epartition as ep
 from napari_epartition import samples
-from napari_epartition.graph.borders import border_graph
-from napari_epartition.pipeline import solution, support
-from napari_epartition.pipeline.job import Job
+from napari_epartition.engine import solution, support
+from napari_epartition.engine.frame_plan import FramePlan
 from napari_epartition.runtime.arrays import Array
-from napari_epartition.solver.edges import components
+from napari_epartition.solver import alternation
+from napari_epartition.solver.alternation import Partition
+from napari_epartition.solver.edges import Graph, components
 
 from .flaws import FLAWS, agreement
 from .measures import area_ratios, match_score
@@ -75,37 +76,23 @@ def table(data: Path) -> None:
     row("mean", "", float(np.mean(means)), "", "")
 
 
-def _plain_weights(result: ep.Result) -> Array:
-    """The same superpixels, with the boundary map's means as the weights."""
-    frame = result.solved[0]
-    patch = frame.solution.patch
-    job = frame.solution.job
-    if not job.uses_colour:
-        patch = replace(patch, graph=border_graph(frame.nodes, frame.boundary, job.frame.steps))
-        with mock.patch.object(Job, "reweighed", lambda _, patch: patch):
-            frame = frame._replace(solution=solution.Solution.of(job, patch))
-    return replace(result, solved=[frame]).with_granularity(0).labels
-
-
-def _edges_one_by_one(result: ep.Result) -> Array:
-    """The same graph and clean-up, with each edge decided alone at the partition's threshold."""
-    frame = result.solved[0]
-    graph = frame.solution.patch.graph
-    is_light = (graph.weights < result.reports[0].threshold) & (graph.edges[:, 0] > 0)
-    labels = components(graph.n_nodes, graph.edges, is_light)
-    decided = replace(frame.solution, partition=replace(frame.solution.partition, labels=labels))
-    return replace(result, solved=[frame._replace(solution=decided)]).with_granularity(0).labels
+def _edges_one_by_one(graph: Graph, _: object, partition: Partition, granularity: float) -> Array:
+    """Each edge decided alone, at the partition's threshold."""
+    last = partition.history[-1]
+    level = alternation.threshold(last.mean_connect, last.mean_cut, granularity)
+    return components(graph.n_nodes, graph.edges, (graph.weights < level) & (graph.edges[:, 0] > 0))
 
 
 def parts(data: Path) -> None:
     """What the learnt weights and the edge partition add to the mean over the sets."""
     header("without", "match score")
-    for name, labels_of in (("learnt weights", _plain_weights), ("partition", _edges_one_by_one)):
-        means = [
-            np.mean([run.case.score(labels_of(run.result)) for run in runs(data, one)])
-            for one in sets(data)
-        ]
-        row(name, float(np.mean(means)))
+    for name, patched in (
+        ("learnt weights", mock.patch.object(FramePlan, "reweighed", lambda _, patch: patch)),
+        ("partition", mock.patch.object(alternation, "regrain", _edges_one_by_one)),
+    ):
+        with patched:
+            scores = [[_run(case).score for case in cases(data, one)] for one in sets(data)]
+        row(name, float(np.mean([np.mean(one) for one in scores])))
 
 
 def told(data: Path) -> None:
@@ -191,7 +178,7 @@ def invariance(data: Path) -> None:
         row(name, *(f"{np.mean(move):+.3f}" if move else "out of range" for move in moves.values()))
 
 
-def areas(_: Path) -> None:
+def areas() -> None:
     """Blurred, noisy ellipses at every size."""
     rng = np.random.default_rng(0)
     header("diameter, pixels", "match score", "area ratio", "perimeter ratio")
@@ -238,7 +225,7 @@ def tiles(data: Path) -> None:
             whole = case.segment().labels
             tile = 97 if whole.ndim == 2 else 47
             plain = case.segment(tile=tile).labels
-            with mock.patch("napari_epartition.pipeline.tiles.CONTRACTED_ABOVE", 0):
+            with mock.patch("napari_epartition.engine.joining.CONTRACTED_ABOVE", 0):
                 tiled = case.segment(tile=tile).labels
             scores.append([match_score(whole, one) for one in (plain, tiled)])
             for label, box in enumerate(ndimage.find_objects(whole), 1):
@@ -249,13 +236,13 @@ def tiles(data: Path) -> None:
         row(name, *np.mean(scores, 0), *counts.ravel())
 
 
-PARTS = {
+PARTS_WITH_DATA = {
     "table": table,
     "parts": parts,
     "told": told,
     "flag": flag,
     "flaws": flaws,
     "invariance": invariance,
-    "areas": areas,
     "tiles": tiles,
 }
+PARTS = {"areas": areas}

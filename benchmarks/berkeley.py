@@ -130,4 +130,4 @@ def experiment(data: Path) -> None:
     figure.savefig(PLOT, dpi=90)
 
 
-PARTS = {"experiment": experiment}
+PARTS_WITH_DATA = {"experiment": experiment}

@@ -104,4 +104,4 @@ def repair(data: Path) -> None:
     row(*np.mean(errors, 0))
 
 
-PARTS = {"queue": queue, "repair": repair}
+PARTS_WITH_DATA = {"queue": queue, "repair": repair}

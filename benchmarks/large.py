@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
+import math
 import multiprocessing
 import tempfile
 import time
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import zarr
 
 import napari_epartition as ep
 from napari_epartition import samples
-from napari_epartition.graph import seams
 from napari_epartition.images import boxes
-from napari_epartition.runtime.monitor import Progress
 
 from .report import header, row
 
@@ -41,80 +41,97 @@ def write_mosaic(path: Path, kind: str, shape: tuple[int, ...]) -> None:
         array[box] = scene[np.ix_(*(np.minimum(i, 2 * len(scene) - 1 - i) for i in places))]
 
 
-def measure(path: Path, *, in_memory: bool) -> dict[str, float]:
+class Measured(NamedTuple):
+    seconds: float
+    base: int  # bytes
+    peak: int
+    regions: int
+    slowest_merge: float
+    slowest_split: float
+    slider: float
+
+
+def _slowest_edits(result: ep.Result) -> tuple[float, float]:
+    """Until the changed place has been read back, as a viewer does."""
+    shape = np.array(result.labels.shape)
+    seconds = {"merge": [0.0], "split": [0.0]}
+    for share in np.linspace(0.1, 0.9, 6):
+        corner = (share * (shape - 64)).astype(int)
+        near = tuple(slice(start, start + 64) for start in corner)
+        labels = np.asarray(result.labels[near])
+        first = np.argwhere(labels[..., 1:] != labels[..., :-1])[99] + corner
+        second = first + np.eye(len(shape), dtype=int)[-1]
+        for kind, found in seconds.items():
+            start = time.perf_counter()
+            result = getattr(result, kind)(first, second)
+            np.asarray(result.labels[near])
+            found.append(time.perf_counter() - start)
+    return max(seconds["merge"]), max(seconds["split"])
+
+
+def measure(path: Path, *, in_memory: bool) -> Measured:
     image = zarr.open_array(path, mode="r")
     image = image[:] if in_memory else image
-    ep.segment(samples.tissue((128, 128))[0])
-    base, stages, last, found = (
-        peak_memory(),
-        Counter[str](),
-        ["", time.perf_counter()],
-        {"edges": 0},
-    )
-    stitch = seams.stitch
-
-    def counted(*args: object) -> tuple:
-        joined = stitch(*args)
-        found["edges"] = len(joined[0].graph.edges)
-        return joined
-
-    def note(event: Progress) -> None:
-        stages[last[0]] += time.perf_counter() - last[1]
-        last[:] = event.stage, time.perf_counter()
-
-    seams.stitch = counted
-    result = ep.segment(
-        image, progress=note, out=None if in_memory else path.with_name("labels.zarr")
-    )
-    note(Progress(""))
-    writing = stages["Writing labels"] + stages["Writing the pyramid"]
-    times = {"work": stages.total() - writing, "all": stages.total()}
-    return found | times | {"base": base, "peak": peak_memory(), "regions": result.reports[0].count}
+    _slowest_edits(ep.segment(samples.tissue((128, 128))[0]))
+    base = peak_memory()
+    start = time.perf_counter()
+    result = ep.segment(image, out=None if in_memory else path.with_name("labels.zarr"))
+    seconds = time.perf_counter() - start
+    peak_of_run = peak_memory()
+    merge, split = _slowest_edits(result)
+    start = time.perf_counter()
+    result.with_granularity(-0.2)
+    slider = time.perf_counter() - start
+    peak = peak_of_run if in_memory else peak_memory()
+    return Measured(seconds, base, peak, result.reports[0].count, merge, split, slider)
 
 
-def run(kind: str, shape: tuple[int, ...], *, in_memory: bool) -> dict[str, float]:
+def run(shape: tuple[int, ...], *, in_memory: bool) -> Measured:
     with (
         tempfile.TemporaryDirectory() as folder,
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
     ):
-        write_mosaic(path := Path(folder, "image.zarr"), kind, shape)
+        path = Path(folder, "image.zarr")
+        write_mosaic(path, "tissue", shape)
         return pool.submit(measure, path, in_memory=in_memory).result()
 
 
-def whole(_: Path) -> None:
+def whole() -> None:
     header("tissue in memory", "ns a pixel", "peak bytes a pixel over the base")
     for shape in ((2048, 2048), (6480, 6480), (128, 256, 256), (256, 480, 480)):
-        found, pixels = run("tissue", shape, in_memory=True), np.prod(shape)
-        row(
-            " x ".join(map(str, shape)),
-            round(1e9 * found["all"] / pixels),
-            round((found["peak"] - found["base"]) / pixels),
-        )
+        found = run(shape, in_memory=True)
+        pixels = math.prod(shape)
+        pace = 1e9 * found.seconds / pixels
+        row(" x ".join(map(str, shape)), round(pace), round((found.peak - found.base) / pixels))
 
 
-def tiled(_: Path) -> None:
+def _stored(shape: tuple[int, ...], small: tuple[int, ...]) -> None:
+    found = run(shape, in_memory=False)
+    pace_in_memory = run(small, in_memory=True).seconds / math.prod(small)
     header(
-        "tissue by tiles",
+        "tissue, stored",
         "regions",
-        "reduced edges",
         "peak GB",
         "seconds",
-        "ns a pixel before writing",
-        "times that in memory",
+        "times the pace in memory",
+        "slowest merge, s",
+        "slowest split, s",
+        "slider, s",
     )
-    for shape, small in (((20_000, 20_000), (4096, 4096)), ((512, 1024, 1024), (256, 256, 256))):
-        found, plain = run("tissue", shape, in_memory=False), run("tissue", small, in_memory=True)
-        pace = found["work"] / np.prod(shape)
-        counts = (f"{found[name]:,}" for name in ("regions", "edges"))
-        ratio = pace / (plain["all"] / np.prod(small))
-        row(
-            " x ".join(map(str, shape)),
-            *counts,
-            f"{found['peak'] / 1e9:.2f}",
-            round(found["all"]),
-            round(1e9 * pace),
-            f"{ratio:.2f}",
-        )
+    row(
+        " x ".join(map(str, shape)),
+        f"{found.regions:,}",
+        f"{found.peak / 1e9:.2f}",
+        round(found.seconds),
+        f"{found.seconds / math.prod(shape) / pace_in_memory:.2f}",
+        found.slowest_merge,
+        found.slowest_split,
+        round(found.slider),
+    )
 
 
-PARTS = {"whole": whole, "tiled": tiled}
+PARTS = {
+    "whole": whole,
+    "plane": partial(_stored, (20_000, 20_000), (4096, 4096)),
+    "volume": partial(_stored, (512, 1024, 1024), (256, 256, 256)),
+}

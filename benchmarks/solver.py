@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import tracemalloc
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -39,17 +40,29 @@ def first_image(data: Path, name: str) -> Array:
     return cases(data, name)[0].image.astype(np.float32)
 
 
-def against_peer(data: Path) -> None:
-    images = {
-        "EM section": lambda: -first_image(data, "isbi2012"),
-        "cornea": lambda: -first_image(data, "cornea_alizarine"),
-        "EM volume": lambda: -first_image(data, "fibsem_gala_3d"),
-        "noisy nuclei, 3D": lambda: first_image(data, "plantseg_nuclei_3d"),
-        "generated, 2D": lambda: samples.tissue((400, 400))[0],
-        "generated, 2D, larger": lambda: samples.tissue((2048, 2048))[0],
-        "generated, 3D": lambda: samples.tissue((96, 160, 160))[0],
-        "generated, 2D, largest": lambda: np.tile(samples.tissue((2048, 2048))[0], (3, 4)),
-    }
+def against_peer() -> None:
+    _compare(
+        {
+            "2D": lambda: samples.tissue((400, 400))[0],
+            "2D, larger": lambda: samples.tissue((2048, 2048))[0],
+            "3D": lambda: samples.tissue((96, 160, 160))[0],
+            "2D, largest": lambda: np.tile(samples.tissue((2048, 2048))[0], (3, 4)),
+        }
+    )
+
+
+def against_peer_on_real_images(data: Path) -> None:
+    _compare(
+        {
+            "EM section": lambda: -first_image(data, "isbi2012"),
+            "cornea": lambda: -first_image(data, "cornea_alizarine"),
+            "EM volume": lambda: -first_image(data, "fibsem_gala_3d"),
+            "noisy nuclei, 3D": lambda: first_image(data, "plantseg_nuclei_3d"),
+        }
+    )
+
+
+def _compare(images: dict[str, Callable[[], Array]]) -> None:
     header("graph", "edges", "ours, s", "peer, s", "times as fast", "cost against the peer's")
     for name, make in images.items():
         edges, costs = image_graph(make())
@@ -85,7 +98,7 @@ def optima(data: Path) -> None:
     row(len(instances), *reached, slowest)
 
 
-def scaling(_: Path) -> None:
+def scaling() -> None:
     rng, base = np.random.default_rng(0), samples.tissue((512, 512))[0]
     graphs = {
         f"image, {a * b} times": image_graph(np.tile(base, (a, b)))
@@ -142,12 +155,18 @@ def exact_cost(edges: Array, costs: Array) -> float:
         )
 
 
-def gaps(data: Path) -> None:
+def gaps() -> None:
+    _gaps({"generated": samples.tissue((200, 200))[0]})
+
+
+def gaps_on_real_images(data: Path) -> None:
+    names = ("isbi2012", "cornea_alizarine")
+    _gaps({name: -first_image(data, name)[:200, :200] for name in names})
+
+
+def _gaps(images: dict[str, Array]) -> None:
     header("graph", "edges", "fast", "thorough", "expansion", "peer")
-    crops = {
-        name: -first_image(data, name)[:200, :200] for name in ("isbi2012", "cornea_alizarine")
-    }
-    for name, image in (crops | {"generated": samples.tissue((200, 200))[0]}).items():
+    for name, image in images.items():
         edges, costs = image_graph(image)
         best = exact_cost(edges, costs)
         expanded = expansion.solve(4, int(edges.max()) + 1, edges, costs, None)
@@ -164,4 +183,9 @@ def gaps(data: Path) -> None:
         )
 
 
-PARTS = {"peer": against_peer, "optima": optima, "scaling": scaling, "gaps": gaps}
+PARTS = {"peer": against_peer, "scaling": scaling, "gaps": gaps}
+PARTS_WITH_DATA = {
+    "real-peer": against_peer_on_real_images,
+    "optima": optima,
+    "real-gaps": gaps_on_real_images,
+}

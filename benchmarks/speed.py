@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import tifffile
@@ -15,7 +17,6 @@ from skimage.segmentation import find_boundaries
 
 import napari_epartition as ep
 from napari_epartition import samples
-from napari_epartition.images.tiff import write_labels
 from napari_epartition.runtime.arrays import Array
 
 from . import peers
@@ -38,44 +39,47 @@ def boundary_map(shape: tuple[int, ...]) -> tuple[Array, Array]:
     return (1.4 * lines + 0.08 * noise).clip(0, 1), labels
 
 
-def against_peers(data: Path) -> None:
-    works = {
-        "nuclei": (samples.nuclei, {}, "voronoi_otsu", (5, 1)),
-        "membranes": (samples.tissue, {}, "seeded_watershed", (4, 1)),
-        "boundary map": (boundary_map, {"content": "boundaries"}, "watershed_multicut", ()),
-    }
-    header("work", "peer", "ours, s", "peer, s", "times as fast", "our score", "peer's score")
+class Work(NamedTuple):
+    make: Callable[[tuple[int, ...]], tuple[Array, Array]]
+    real_set: str
+    options: dict[str, Any]
+    peer: str
+    peer_settings: tuple[float, ...]
 
-    def compare(
-        name: str, kind: str, image: Array, truth: Array, *, ignore_zero: bool = False
-    ) -> None:
-        _, options, peer, settings = works[kind]
-        ours, result = timed(ep.segment, image, **options)
-        theirs, other = timed(getattr(peers, peer), peers.scaled(image), *settings)
-        scores = (
-            match_score(truth, found, ignore_zero=ignore_zero) for found in (result.labels, other)
-        )
-        row(name, peer, ours, theirs, f"{theirs / ours:.1f}", *scores)
 
-    for kind, (make, *_) in works.items():
+WORKS = {
+    "nuclei": Work(samples.nuclei, "dsb2018_fluo", {}, "voronoi_otsu", (5, 1)),
+    "membranes": Work(samples.tissue, "zo1_hipsc_dlite", {}, "seeded_watershed", (4, 1)),
+    "boundary map": Work(
+        boundary_map, "plantseg_ovule_3d", {"content": "boundaries"}, "watershed_multicut", ()
+    ),
+}
+COLUMNS = ("work", "peer", "ours, s", "peer, s", "times as fast", "our score", "peer's score")
+
+
+def _compare(name: str, work: Work, image: Array, truth: Array, *, ignore_zero: bool) -> None:
+    ours, result = timed(ep.segment, image, **work.options)
+    theirs, other = timed(getattr(peers, work.peer), peers.scaled(image), *work.peer_settings)
+    scores = (match_score(truth, one, ignore_zero=ignore_zero) for one in (result.labels, other))
+    shape = " x ".join(map(str, image.shape))
+    row(f"{name}, {shape}", work.peer, ours, theirs, f"{theirs / ours:.2g}", *scores)
+
+
+def against_peers() -> None:
+    header(*COLUMNS)
+    for name, work in WORKS.items():
         for shape in SHAPES:
-            compare(f"{kind}, {' x '.join(map(str, shape))}", kind, *make(shape))
-    for kind, name in (
-        ("nuclei", "dsb2018_fluo"),
-        ("membranes", "zo1_hipsc_dlite"),
-        ("boundary map", "plantseg_ovule_3d"),
-    ):
-        case = max(cases(data, name), key=lambda case: case.image.size)
-        compare(
-            f"{name}, {' x '.join(map(str, case.image.shape))}",
-            kind,
-            case.image,
-            case.truth,
-            ignore_zero=case.ignore_zero,
-        )
+            _compare(name, work, *work.make(shape), ignore_zero=False)
 
 
-def measuring(_: Path) -> None:
+def against_peers_on_real_images(data: Path) -> None:
+    header(*COLUMNS)
+    for work in WORKS.values():
+        case = max(cases(data, work.real_set), key=lambda case: case.image.size)
+        _compare(work.real_set, work, case.image, case.truth, ignore_zero=case.ignore_zero)
+
+
+def measuring() -> None:
     image, labels = samples.tissue((1700, 1700))
     ours, table = timed(ep.measure, labels, image)
     theirs, _ = timed(regionprops_table, labels, image, PROPERTIES)
@@ -83,7 +87,7 @@ def measuring(_: Path) -> None:
     row(len(table), ours, theirs, f"{theirs / ours:.1f}")
 
 
-def features(_: Path) -> None:
+def features() -> None:
     """Each feature on a small and a large image, to show which lags behind a plain run."""
     columns = []
     for side in (512, 2048):
@@ -114,7 +118,7 @@ def features(_: Path) -> None:
                 "neighbours": result.neighbours,
                 "reading a TIFF": partial(ep.read, path),
                 "writing labels": partial(
-                    write_labels, path.with_name("labels.tif"), result.labels, result.fitted.image
+                    result.save_labels, path.with_name("labels.tif"), overwrite=True
                 ),
             }
             columns.append({name: _timed_or_refused(work) for name, work in works.items()})
@@ -131,3 +135,4 @@ def _timed_or_refused(work: partial) -> float | str:
 
 
 PARTS = {"peers": against_peers, "measure": measuring, "features": features}
+PARTS_WITH_DATA = {"real-peers": against_peers_on_real_images}

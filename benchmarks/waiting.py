@@ -15,6 +15,7 @@ import tifffile
 
 import napari_epartition as ep
 from napari_epartition import samples
+from napari_epartition.corrections.correction import Correction
 
 from .report import header, row, timed
 
@@ -27,7 +28,7 @@ def quietly(*command: object, **environment: str) -> None:
     )
 
 
-def start_up(_: Path) -> None:
+def start_up() -> None:
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := Path(folder, "image.npy"), image := samples.tissue((256, 256))[0])
         first = (
@@ -49,7 +50,7 @@ def start_up(_: Path) -> None:
         )
 
 
-def folder_of_files(_: Path) -> None:
+def folder_of_files() -> None:
     images = [samples.nuclei((256, 256), seed=seed)[0] for seed in range(200)]
     with tempfile.TemporaryDirectory() as folder:
         for number, image in enumerate(images):
@@ -66,7 +67,7 @@ def folder_of_files(_: Path) -> None:
     row(api, every, one, f"{(every - one) / api:.2f}")
 
 
-def widget(_: Path) -> None:
+def widget() -> None:
     import napari
     from qtpy.QtCore import QEventLoop, QTimer
 
@@ -111,10 +112,9 @@ def widget(_: Path) -> None:
         min(wait(lambda g=g: setattr(slider, "value", g)) for g in (0.1, 0.2, -0.2)),
         max(gaps[-3:]),
     )
-    places = panel.output.result.measure()[["centroid_y_pixels", "centroid_x_pixels"]].to_numpy()[
-        500::900
-    ]
-    splits = [panel.output.result.correction("split", [p - 3], [p + 3]) for p in places]
+    places = panel.output.layer.features.filter(like="centroid").to_numpy()[500::900]
+    labelled = panel.output.segmentation
+    splits = [Correction.at(labelled.image, "split", [at - 3], [at + 3]) for at in places]
     row(
         "a split",
         min(wait(lambda c=c: panel.output.correct(c)) for c in splits),

@@ -7,7 +7,7 @@ import pytest
 
 import napari_epartition as ep
 from napari_epartition.cli.main import main, parser
-from napari_epartition.pipeline.settings import OPTIONS
+from napari_epartition.settings.options import OPTIONS
 
 ROOT = Path(__file__).parents[1]
 PAGES = {

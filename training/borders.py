@@ -13,15 +13,18 @@ from torch import nn
 from napari_epartition.contours.detected import Detected
 from napari_epartition.contours.sample import take_sample
 from napari_epartition.contours.scaling import Scaling
+from napari_epartition.engine.building import build_block
+from napari_epartition.engine.frame_plan import FramePlan
 from napari_epartition.graph.learnt import border_features, find_cores
 from napari_epartition.images import boxes
 from napari_epartition.images.image import Image
 from napari_epartition.models.detector import Detector
 from napari_epartition.models.perceptron import Perceptron
-from napari_epartition.pipeline.fitting import Fitted
-from napari_epartition.pipeline.guides import Guides
-from napari_epartition.pipeline.job import Job
-from napari_epartition.pipeline.settings import Settings
+from napari_epartition.planning.guides import Guides
+from napari_epartition.planning.plan import resolve
+from napari_epartition.planning.request import Request
+from napari_epartition.planning.sampling import Samples
+from napari_epartition.settings.options import Settings
 
 from . import real
 from .camera import photograph
@@ -54,23 +57,23 @@ def _scene(random: Random, sets: Sequence[real.RealSet]) -> tuple[Scene, Plane]:
     return scene, photograph(random, scene.image.astype(np.float32), scene.size, noisiest(scene))
 
 
-def _job(detector: Detector, scene: Scene, image: Plane) -> Job:
+def _frame_plan(detector: Detector, scene: Scene, image: Plane) -> FramePlan:
     """As the plugin would work on the image, without the cue of colour."""
     content = "tissue" if scene.is_tissue else "cells" if scene.needs_cells_head else "objects"
-    fitted = Fitted(Image(image, "YXC"), Settings(content=content, size=DIAMETER))
-    sample = take_sample(fitted.frames()[0], None, is_photograph=True)
+    request = Request.of(Image(image, "YXC"), Settings(content=content, size=DIAMETER))
+    sample = take_sample(request.frame(0), None, is_photograph=True)
     cue = Detected(sample.frame, detector, content, DIAMETER, Scaling.of(sample.views), None, None)
-    return Job(fitted, Guides(), cue, DIAMETER)
+    return FramePlan(resolve(Samples(request)), Guides(), cue)
 
 
 def labelled_borders(detector: Detector, scene: Scene, image: Plane) -> Borders:
     """A border is true if most of its two sides lie in different true regions."""
-    job = _job(detector, scene, image)
-    weighed = job.weigh(boxes.whole(job.frame.shape))
-    core_of = find_cores(weighed.patch.graph)
-    cores = weighed.patch.contracted(core_of)
+    frame = _frame_plan(detector, scene, image)
+    block = build_block(frame, boxes.whole(frame.frame.shape))
+    core_of = find_cores(block.graph.patch.graph)
+    cores = block.graph.patch.contracted(core_of)
     names, truth = np.unique(scene.regions, return_inverse=True)
-    places = (truth.ravel(), core_of[weighed.nodes].ravel())
+    places = (truth.ravel(), core_of[block.nodes].ravel())
     overlaps = sparse.coo_array((np.ones(truth.size), places), (len(names), cores.graph.n_nodes))
     owner = names[overlaps.toarray().argmax(0)]
     owner[0] = 0
@@ -81,10 +84,10 @@ def labelled_borders(detector: Detector, scene: Scene, image: Plane) -> Borders:
     matters = (first > 0) | (second > 0) | (edges[:, 0] == 0)
     # A short border, or one of a speck, has little effect on the result.
     length = np.minimum(cores.graph.lengths / DIAMETER, 1)
-    area = np.minimum(cores.sums.pixels[edges].min(1) / job.typical.pixels, 1)
+    area = np.minimum(cores.sums.pixels[edges].min(1) / frame.typical.pixels, 1)
     importance = length**0.5 * area**0.25
     used = is_known & matters
-    features = border_features(cores, job.typical)
+    features = border_features(cores, frame.typical)
     return Borders(features[used], (first != second)[used], importance[used])
 
 

@@ -3,8 +3,8 @@ from .images.image import Image as Image
 from .images.read import read as read
 from .measurements.api import measure as measure
 from .measurements.api import neighbours as neighbours
-from .pipeline.api import segment as segment
-from .pipeline.result import Result as Result
-from .pipeline.settings import Settings as Settings
+from .results.api import segment as segment
+from .results.result import Result as Result
+from .settings.options import Settings as Settings
 from .solver.api import multicut as multicut
 from .solver.api import partition as partition

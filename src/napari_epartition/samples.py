@@ -38,16 +38,15 @@ def nuclei(
     """Fluorescent nuclei, dim and bright, some touching; and their labels."""
     rng = np.random.default_rng(seed)
     cells, to_centre, to_wall = _cells(shape, 1.3 * diameter, rng)
-    radii = (
-        diameter / 2 * rng.uniform(0.8, 1.2, cells.max() + 1) * (rng.random(cells.max() + 1) < 0.75)
-    )
-    labels = cells * (to_centre < radii[cells])
-    light = (
-        (labels > 0)
-        * rng.uniform(0.35, 1, len(radii))[cells]
-        * np.exp(0.2 * _field(shape, diameter / 7, rng))
-    )
-    return _photographed(light * np.minimum(0.6 + 4 * to_wall / diameter, 1), rng), labels
+    count = cells.max() + 1
+    radii = diameter / 2 * rng.uniform(0.8, 1.2, count)
+    radii[rng.random(count) >= 0.75] = 0  # a quarter of the places stay empty
+    labels = np.where(to_centre < radii[cells], cells, 0)
+    brightness = rng.uniform(0.35, 1, count)[cells]
+    texture = np.exp(0.2 * _field(shape, diameter / 7, rng))
+    light = np.where(labels > 0, brightness * texture, 0)
+    seams = np.minimum(0.6 + 4 * to_wall / diameter, 1)
+    return _photographed(light * seams, rng), labels
 
 
 def tissue(

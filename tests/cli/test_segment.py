@@ -15,7 +15,7 @@ import tifffile
 import napari_epartition as ep
 from napari_epartition.batch import one_file
 from napari_epartition.cli.main import main
-from napari_epartition.pipeline import limits
+from napari_epartition.planning import limits
 from scenes import count, make_discs, make_walls
 
 COMMAND = [
@@ -159,7 +159,7 @@ def test_a_run_resumes_and_keeps_its_choice_for_added_files(monkeypatch):
     monkeypatch.setattr(
         one_file,
         "run",
-        lambda fitted, *rest: (done.append(fitted.image.name), run(fitted, *rest))[1],
+        lambda request, *rest: (done.append(request.image.name), run(request, *rest))[1],
     )
     assert segment("in") == 0
     assert done == ["b.tif"]
@@ -264,8 +264,8 @@ def test_corrections_replay_on_their_own_image(discs):
 
 
 def test_a_large_image_gives_a_store(monkeypatch):
-    monkeypatch.setattr(limits, "TILED_ABOVE", 50_000)
-    monkeypatch.setitem(limits.TILE, 2, 100)
+    monkeypatch.setattr(limits, "LARGE", 50_000)
+    monkeypatch.setitem(limits.BLOCK, 2, 100)
     save("in/a.tif", pixel=0.5)
     assert segment("in") == 0
     assert count(ep.read("out/a_labels.ome.zarr").data[:]) == len(table("regions")) == 16

@@ -110,8 +110,8 @@ def coarse_stack():
 def test_a_z_step_is_estimated_and_said(coarse_stack):
     image, truth = coarse_stack
     result = ep.segment(image, axes="ZYX")
-    assert result.fitted.z_step == pytest.approx(4, rel=0.2)
-    assert f"estimated as {result.fitted.z_step:g} times" in result.warnings[0]
+    estimate = result.warnings[0].partition("estimated as ")[2].split()[0]
+    assert float(estimate) == pytest.approx(4, rel=0.2)
     stated = ep.segment(image, axes="ZYX", spacing=(4, 1, 1))
     assert not any("z step" in warning for warning in stated.warnings)
     assert agreement(truth, result.labels) >= agreement(truth, stated.labels) - 0.08

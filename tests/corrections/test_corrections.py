@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 import napari_epartition as ep
 from napari_epartition import samples
-from napari_epartition.corrections.store import load_corrections
+from napari_epartition.corrections.correction import Correction
+from napari_epartition.corrections.file import load_corrections
+from napari_epartition.results.editing import corrected
 from scenes import balls, count, found, is_connected, make_walls, photograph
 
 STORED = Path(__file__).parents[1] / "stored/corrections-1.json"
@@ -56,8 +58,9 @@ def test_the_newest_correction_wins_and_one_that_was_overruled_can_return(walls)
 
 
 def test_a_stroke_beside_an_old_split_undoes_it(walls):
-    split = walls.merge(A, B).split(A, B)
-    result = split.corrected(split.overruling(split.correction("merge", [(20, 20), (20, 44)])))
+    split = walls.merge(A, B).split(A, B)._segmentation
+    stroke = Correction.at(split.image, "merge", [(20, 20), (20, 44)])
+    result = ep.Result(corrected(split, stroke, overrule=True))
     assert count(result.labels) == 63
     assert np.array_equal(result.with_granularity(0).labels, result.labels)
 

@@ -6,6 +6,7 @@ from qtpy.QtCore import QEvent, QPointF, Qt
 from qtpy.QtGui import QMouseEvent
 from qtpy.QtWidgets import QApplication
 
+from napari_epartition.planning import limits
 from scenes import balls, count, make_walls, photograph
 
 LEFT, NONE, CONTROL = (
@@ -72,7 +73,7 @@ def test_merge_split_undo_and_redo_in_step_with_painting(viewer, widget, run, ke
     drag((36, 64), (48, 64), (60, 64))
     assert layer.data[48, 16] == layer.data[48, 48] != layer.data[48, 80]
     assert layer.data[200, 200] == 500
-    for state, corrections in zip(states[::-1], (2, 1, 1, 0), strict=True):
+    for state, corrections in zip(states[::-1], (3, 2, 1, 0), strict=True):
         key("Z", CONTROL)
         assert np.array_equal(layer.data, state)
         assert len(layer.metadata["corrections"]) == corrections
@@ -89,17 +90,17 @@ def test_delete_and_add_in_a_movie_hold_through_a_rerun_and_a_file(
     layer = run()
     viewer.dims.set_current_step(0, 1)
     key("D"), drag((96, 96)), drag((160, 96)), drag((128, 128))
-    assert "background" in widget.desk.message.value
+    assert "background" in widget.shell.message.value
     key("A"), drag((96, 96))
     assert [count(frame) for frame in layer.data] == [16, 15]
     corrected = layer.data.copy()
     answer(tmp_path / "c.json", tmp_path / "c.json")
-    click("Save")
+    click("Save corrections")
     assert np.array_equal(run().data, corrected)
     for _ in range(3):
         click("Take back")
     assert count(layer.data[1]) == 16
-    click("Load")
+    click("Load corrections")
     assert np.array_equal(layer.data, corrected)
 
 
@@ -142,5 +143,34 @@ def test_the_review_queue(viewer, widget, run, key, click):
     key("Z", CONTROL)
     assert len(layer.metadata["corrections"]) == 1
     assert np.array_equal(layer.data, before)
+    assert "Doubt 2 of 40" in widget.shell.message.value
+    assert len(viewer.layers["doubt"].data) == 2
     click("Show doubts")
     assert len(viewer.layers["doubts"].data) > 50
+
+
+@pytest.mark.parametrize("shape", [(256, 1280), (3, 256, 256)])
+def test_stored_labels_are_corrected_reviewed_and_slid_like_others(
+    viewer, widget, run, key, drag, settle, answer, monkeypatch, tmp_path, shape
+):
+    monkeypatch.setattr(limits, "LARGE", 100_000)
+    image = np.tile(make_walls()[0], np.r_[shape[:-2], 1, shape[-1] // 256].astype(int))
+    viewer.add_image(image, axis_labels="tyx"[-len(shape) :])
+    viewer.dims.set_current_step(0, 0)
+    answer(tmp_path / "a.ome.zarr")
+    layer = run()
+
+    def is_merged():
+        labels = np.asarray(layer.data[0])
+        return labels[48, 16] == labels[48, 48]
+
+    key("J"), drag((48, 16), (48, 30), (48, 50))
+    assert is_merged()
+    key("Z", CONTROL)
+    assert not is_merged()
+    key("Z", CONTROL | Qt.KeyboardModifier.ShiftModifier)
+    widget.form.boxes["granularity"].value = 0.1
+    settle(widget)
+    assert (widget.output.layer, is_merged()) == (layer, True)
+    key("N")
+    assert "Doubt 1 of" in widget.shell.message.value

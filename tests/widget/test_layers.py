@@ -7,7 +7,7 @@ from qtpy.QtCore import Qt
 
 import napari_epartition as ep
 from napari_epartition.cli.main import main
-from napari_epartition.pipeline import limits
+from napari_epartition.planning import limits
 from scenes import balls, count, found, make_walls, photograph, same_partition
 
 
@@ -102,7 +102,7 @@ def test_other_layers_as_boundary_map_mask_seeds_and_superpixels(viewer, widget,
     assert run().data[32, [32, 96]].tolist() == [1, 2]
     guides["mask"].value = viewer.add_labels(cells)
     run()
-    assert "shape and the position" in widget.desk.message.value
+    assert "shape and the position" in widget.shell.message.value
 
 
 def test_a_movies_features_follow_the_frame_and_a_trial_lies_on_its_own(viewer, widget, run, discs):
@@ -205,18 +205,22 @@ def test_settings_for_files_know_the_files_channels_and_refuse_other_layers(
     remove(walls)
     labels = run()
     settings = widget.folder.settings()
-    assert (settings.channel, settings.axes, settings.spacing_for) == ((1,), "TCYX", "arrays")
+    assert (settings.channel, settings.axes, "spacing" in settings.from_image) == (
+        (1,),
+        "TCYX",
+        True,
+    )
     assert np.array_equal(ep.segment(stack, settings=settings).labels, labels.data)
     widget.form.guides["mask"].value = labels
     click("Run on a folder")
-    assert "set the mask to none" in widget.desk.message.value
+    assert "set the mask to none" in widget.shell.message.value
 
 
 def test_a_large_image_is_stored_and_shown_lazily(
     viewer, run, answer, monkeypatch, discs, tmp_path
 ):
-    monkeypatch.setattr(limits, "TILED_ABOVE", 200_000)
-    monkeypatch.setitem(limits.TILE, 2, 512)
+    monkeypatch.setattr(limits, "LARGE", 200_000)
+    monkeypatch.setitem(limits.BLOCK, 2, 512)
     viewer.add_image(da.from_array(np.tile(discs, (1, 5))))
     answer(tmp_path / "a_labels.ome.zarr")
     layer = run()

@@ -1,18 +1,18 @@
 import gc
 import re
-import subprocess
-import sys
 import threading
 import weakref
 
 import numpy as np
 import pytest
-from qtpy.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QSlider
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLabel, QLineEdit, QSlider
 
 import napari_epartition as ep
-from napari_epartition.pipeline.job import Job
+from napari_epartition.corrections.correction import Correction
+from napari_epartition.engine import building
 from napari_epartition.runtime import monitor
-from napari_epartition.widget import request, runner
+from napari_epartition.widget import order, runner
 from scenes import count, found, make_walls
 
 STAGES = [
@@ -35,7 +35,7 @@ def gate(monkeypatch):
         name, after = "Finding contours", []
         reached, go = threading.Event(), threading.Event()
 
-    run = request.run
+    run = order.run
 
     def held(*args):
         outer = monitor._monitor.get()
@@ -51,14 +51,14 @@ def gate(monkeypatch):
         with monitor.watching(hold):
             return run(*args)
 
-    monkeypatch.setattr(request, "run", held)
+    monkeypatch.setattr(order, "run", held)
     yield Gate
     Gate.go.set()
 
 
 def test_run_gives_a_labels_layer_and_says_what_it_chose(viewer, widget, run, discs, disc_labels):
     run()
-    assert "Open an image" in widget.desk.message.value
+    assert "Open an image" in widget.shell.message.value
     viewer.add_image(discs, scale=(0.5, 0.5), units="µm")
     layer = run()
     assert found(disc_labels, layer.data) == 16
@@ -99,7 +99,7 @@ def test_cancel_in_each_stage_stops_the_work_and_leaves_nothing(
         gate.reached.clear(), gate.go.clear()
         widget.run_button.native.click()
         qtbot.waitUntil(gate.reached.is_set, timeout=60_000)
-        widget.cancel_button.native.click()
+        widget.shell.cancel_button.native.click()
         gate.go.set()
         settle(widget)
         assert (len(viewer.layers), gate.after) == (1, [])
@@ -138,31 +138,19 @@ def test_a_result_belongs_to_its_image_or_is_discarded(
 def test_the_work_is_off_the_windows_thread_and_its_stages_are_shown(
     viewer, widget, run, monkeypatch
 ):
-    threads, shown, weigh = [], [], Job.weigh
+    threads, shown, weigh = [], [], building.build_block
     monkeypatch.setattr(runner, "PAUSE", -1)
     monkeypatch.setattr(
-        Job, "weigh", lambda *args: (threads.append(threading.current_thread()), weigh(*args))[1]
+        building,
+        "build_block",
+        lambda *args: (threads.append(threading.current_thread()), weigh(*args))[1],
     )
-    widget.runner.progressed.connect(lambda _: shown.append(widget.bar.format()))
+    widget.runner.progressed.connect(lambda _: shown.append(widget.shell.bar.format()))
     viewer.add_image(make_walls(2048)[0])
     assert len(run().features) == 4096
     assert threads
     assert threading.main_thread() not in threads
     assert all(any(text.startswith(stage) for text in shown) for stage in STAGES)
-
-
-def test_napari_has_nothing_left_to_compile_on_the_windows_thread():
-    code = """
-import numpy as np
-from napari.layers import Labels
-from napari.utils.colormaps._accelerated_cmap import _zero_preserving_modulo_inner_loop as loop
-from napari_epartition.widget.warm_up import compile_display
-compile_display()
-before = len(loop.signatures)
-Labels(np.ones((9, 9), np.int32)).get_color(1)
-print(before, len(loop.signatures))
-"""
-    assert subprocess.check_output([sys.executable, "-c", code]).split() == [b"2", b"2"]
 
 
 def test_a_rerun_sees_the_current_data_and_updates_its_own_layer(viewer, widget, run, discs):
@@ -177,13 +165,11 @@ def test_a_rerun_sees_the_current_data_and_updates_its_own_layer(viewer, widget,
     assert len(viewer.layers) == 2
 
 
-@pytest.mark.parametrize("edit", ["paint", "in place", "column"])
+@pytest.mark.parametrize("edit", ["in place", "column"])
 def test_an_edited_layer_is_never_replaced(viewer, widget, run, settle, discs, edit):
     viewer.add_image(discs)
     layer = run()
-    if edit == "paint":
-        layer.paint((64, 64), 99)
-    elif edit == "in place":
+    if edit == "in place":
         layer.data[64, 64] = 99
     else:
         layer.features = layer.features.assign(mine=1)
@@ -203,7 +189,7 @@ def test_an_edited_layer_is_never_replaced(viewer, widget, run, settle, discs, e
 def test_the_slider_solves_again_without_the_image(viewer, widget, run, settle, monkeypatch):
     viewer.add_image(image := make_walls()[0])
     layer, expected = run(), ep.segment(image, granularity=-1).labels
-    monkeypatch.delattr(Job, "weigh")
+    monkeypatch.delattr(building, "build_block")
     for value in (-0.3, -0.6, -1):
         widget.form.boxes["granularity"].value = value
     settle(widget)
@@ -231,7 +217,7 @@ def test_what_is_typed_about_an_image_stays_with_it(viewer, widget, run, click, 
 def test_corrections_outlive_the_widget_but_not_their_pixels(viewer, widget, run, settle, discs):
     image = viewer.add_image(discs)
     layer = run()
-    widget.output.correct(widget.output.result.correction("delete", [(32, 96)]))
+    widget.output.correct(Correction("delete", 0, (((0, 32, 96),),)))
     viewer.window.remove_dock_widget(widget.native)
     _, again = viewer.window.add_plugin_dock_widget("napari-epartition", "Segment")
     again.run(), settle(again)
@@ -249,7 +235,7 @@ def test_bad_input_is_a_message(viewer, widget, run, discs):
     ):
         widget.form.boxes[name].value = text
         assert run() is None
-        assert cause in widget.desk.message.value
+        assert cause in widget.shell.message.value
         widget.form.boxes[name].value = ""
 
 
@@ -259,10 +245,63 @@ def test_fifty_runs_leak_neither_results_nor_threads(viewer, widget, run, discs)
     graphs, threads = [], []
     for _ in range(50):
         run()
-        graphs.append(weakref.ref(widget.output.result.solved[0].nodes))
+        graphs.append(weakref.ref(widget.output.segmentation.store))
         threads.append(
             sum(not isinstance(t, threading._DummyThread) for t in threading.enumerate())
         )
     gc.collect()
     assert sum(graph() is not None for graph in graphs) == 1
     assert threads[-1] <= threads[0]
+
+
+def test_painting_holds_through_the_slider_and_a_rerun(viewer, widget, run, settle, discs):
+    viewer.add_image(discs)
+    layer = run()
+    layer.paint((64, 64), 99)
+    layer.paint((32, 46), layer.data[32, 32])
+    layer.fill((96, 96), 0)
+    painted = layer.data.copy()
+    assert [one.kind for one in layer.metadata["corrections"]] == ["draw", "draw", "erase"]
+    widget.form.boxes["granularity"].value = 0.1
+    settle(widget)
+    assert run() is layer
+    assert np.array_equal(layer.data, painted)
+
+
+def test_the_next_image_keeps_the_slider_but_not_the_seeds(viewer, widget, run, settle, discs):
+    viewer.add_image(discs)
+    widget.form.guides["seeds"].value = viewer.add_points([[32, 26], [32, 38]])
+    assert "seeds" in widget.form.layers.in_use.value
+    assert count(run().data) == 17
+    widget.form.boxes["granularity"].value = -0.2
+    settle(widget)
+    widget.form.image.value = viewer.add_image(discs.T)
+    layer = run()
+    assert (count(layer.data), layer.metadata["settings"].granularity) == (16, -0.2)
+
+
+def test_a_result_that_guides_a_run_is_not_replaced_by_it(viewer, widget, run, discs):
+    viewer.add_image(discs)
+    widget.form.guides["seeds"].value = first = run()
+    assert run() is not first
+
+
+def test_a_unit_is_shown_as_text(viewer, widget, discs):
+    viewer.add_image(discs)
+    widget.form.boxes["unit"].value = "<b>x"
+    widget.form.refresh()
+    labels = [one for one in widget.native.findChildren(QLabel) if "<b>x" in one.text()]
+    assert len(labels) >= 4
+    assert {one.textFormat() for one in labels} == {Qt.TextFormat.PlainText}
+
+
+def test_scaling_the_layers_keeps_the_view(viewer, widget, click):
+    layer = viewer.add_image(np.zeros((20, 64, 64)))
+    viewer.dims.set_current_step(0, 7)
+    viewer.scene.camera.center = (20, 40)
+    zoom = viewer.scene.camera.zoom
+    widget.form.boxes["spacing"].value = "0.3 0.1 0.1"
+    click("Scale the layers")
+    assert layer.world_to_data(viewer.dims.point)[0] == pytest.approx(7)
+    assert viewer.scene.camera.center[1:] == pytest.approx((2, 4))
+    assert viewer.scene.camera.zoom == pytest.approx(10 * zoom)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import hashlib
+import itertools
 import os
 import unicodedata
 from collections import Counter
@@ -60,13 +61,13 @@ def output_names(paths: list[Path], taken: dict[Path, str], ledger: Ledger) -> l
         return [stem, f"{path.parent.name}_{stem}", f"{stem}_{path.suffix[1:]}", tagged(stem, path)]
 
     options = {path: candidates(path) for path in paths if path not in taken}
-    uses = Counter(
-        folded(name)
-        for name in (*taken.values(), *(n for names in options.values() for n in names))
-    )
-    here = (path.name for path in paths if path.parent.resolve() == ledger.out.resolve())
-    # No output may have the name of an input.
-    uses.update(folded(name.removesuffix(s)) for name in here for s in SUFFIXES if name.endswith(s))
-    return [
-        taken.get(path) or next(n for n in options[path] if uses[folded(n)] == 1) for path in paths
-    ]
+    uses = Counter(map(folded, itertools.chain(taken.values(), *options.values())))
+    for path in paths:  # no output may have the name of an input
+        if path.parent.resolve() == ledger.out.resolve():
+            suffixes = filter(path.name.endswith, SUFFIXES)
+            uses.update(folded(path.name.removesuffix(suffix)) for suffix in suffixes)
+
+    def first_unique(path: Path) -> str:
+        return next(name for name in options[path] if uses[folded(name)] == 1)
+
+    return [taken.get(path) or first_unique(path) for path in paths]

@@ -5,18 +5,26 @@ from __future__ import annotations
 import ast
 import hashlib
 import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..pipeline.settings import FIRST_MODEL, Settings
-from ..runtime.files import whole_file
+from ..corrections.correction import Correction, Drawing
+from ..corrections.file import to_json
+from ..runtime.files import remove, whole_file
+from ..settings import file
+from ..settings.options import Settings, changed, given, values_of
 
-FORMAT = 2
+FORMAT = 3
 HIDDEN = ".epartition"
-TIFF, ZARR, REGIONS, NEIGHBOURS, OVERLAY = SUFFIXES = (
-    "_labels.tif", "_labels.ome.zarr", "_regions.csv", "_neighbours.csv", "_overlay.jpg",
-)  # fmt: skip
+TIFF = "_labels.tif"
+ZARR = "_labels.ome.zarr"
+REGIONS = "_regions.csv"
+NEIGHBOURS = "_neighbours.csv"
+OVERLAY = "_overlay.jpg"
+SUFFIXES = (TIFF, ZARR, REGIONS, NEIGHBOURS, OVERLAY)
 SUMMARIES = ("settings.toml", "regions.csv", "images.csv", "index.html")
 
 
@@ -25,27 +33,35 @@ def is_output(path: Path) -> bool:
     return any(Ledger(path.parent).record_path(name).exists() for name in names)
 
 
-def essence(settings: Settings) -> str:
+def settings_key(settings: Settings) -> str:
     """What all the results in a folder share besides the model. Axes differ from file to file."""
-    return replace(settings, axes=None, axes_for="all", model=None).to_toml()
+    shared = given(replace(settings, model=None), "axes", None, overrule=False)
+    return file.to_toml(values_of(shared))
 
 
-def request_key(given: Settings, changed: Settings, per_file: bool) -> str:
+def request_key(settings: Settings, with_flags: Settings, per_file: bool) -> str:
     """The same for runs that were asked for alike."""
-    return repr((essence(given), essence(changed), per_file))
+    return repr((settings_key(settings), settings_key(with_flags), per_file))
 
 
-def _upgraded(entry: dict[str, Any]) -> dict[str, Any]:
-    """A record of format 1, which has no number and names no model, in today's format."""
+def corrections_key(corrections: Sequence[Correction]) -> str:
+    has_drawings = any(isinstance(one, Drawing) for one in corrections)
+    return to_json(corrections, "") if has_drawings else repr(corrections)
+
+
+def _upgraded(entry: dict[str, Any], version: int) -> dict[str, Any]:
+    """Earlier formats hold settings in theirs. Format 1 has no number, and names no model."""
+
+    def parsed(text: str) -> Settings:
+        return changed(Settings(), file.from_toml(text))
+
     if "request" in entry:
-        given, changed, per_file = ast.literal_eval(entry["request"])
-        key = request_key(Settings.from_toml(given), Settings.from_toml(changed), per_file)
-        return entry | {"request": key}
+        settings, with_flags, per_file = ast.literal_eval(entry["request"])
+        entry["request"] = request_key(parsed(settings), parsed(with_flags), per_file)
     if "settings" in entry:
-        entry = entry | {"settings": essence(Settings.from_toml(entry["settings"]))}
-        entry["model"] = FIRST_MODEL
-        for row in entry.get("rows", ()):
-            row["model"] = FIRST_MODEL
+        entry["settings"] = settings_key(parsed(entry["settings"]))
+        for named in (entry, *entry.get("rows", ())) if version == 1 else ():
+            named["model"] = file.FIRST_MODEL
     return entry
 
 
@@ -53,14 +69,14 @@ def stamp(path: Path) -> str:
     """Changes when a file's content does, or the size or time of any file in a store."""
     if not path.is_dir():
         return digest(path)
-    files = [part.stat() for part in path.rglob("*") if part.is_file()]
-    newest = max((file.st_mtime_ns for file in files), default=0)
-    return f"{sum(file.st_size for file in files)} {newest}"
+    parts = [part.stat() for part in path.rglob("*") if part.is_file()]
+    newest = max((part.st_mtime_ns for part in parts), default=0)
+    return f"{sum(part.st_size for part in parts)} {newest}"
 
 
 def digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    with path.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)
@@ -81,6 +97,18 @@ class Ledger:
         """A copy of an image's table, for the run's own: the user may edit the other."""
         return self.hidden / f"{name}.image.csv"
 
+    @contextmanager
+    def staging(self, name: str) -> Iterator[dict[str, Path]]:
+        """Hidden paths for an image's outputs, by suffix. What is left there is removed."""
+        paths = {suffix: self.hidden / f"{name}{suffix}" for suffix in SUFFIXES}
+        try:
+            for path in paths.values():
+                remove(path)
+            yield paths
+        finally:
+            for path in paths.values():
+                remove(path)
+
     def read(self, path: Path) -> dict[str, Any]:
         if not path.exists():
             return {}
@@ -88,7 +116,7 @@ class Ledger:
         version = entry.pop("format", 1)
         if version > FORMAT:
             raise ValueError(f"{self.out} was written by a newer version of napari-epartition")
-        return entry if version == FORMAT else _upgraded(entry)
+        return entry if version == FORMAT else _upgraded(entry, version)
 
     def write(self, path: Path, entry: dict[str, Any]) -> None:
         with whole_file(path) as part:
@@ -110,8 +138,5 @@ class Ledger:
     def foreign_summaries(self) -> list[str]:
         """Those that no run wrote, or that were changed since."""
         run = self.run()
-        return [
-            n
-            for n in SUMMARIES
-            if (self.out / n).exists() and digest(self.out / n) not in run.get(n, ())
-        ]
+        present = (name for name in SUMMARIES if (self.out / name).exists())
+        return [name for name in present if digest(self.out / name) not in run.get(name, ())]

@@ -11,22 +11,37 @@ from pathlib import Path
 from typing import Any
 
 from ..corrections.correction import Correction
-from ..corrections.store import fingerprint
+from ..corrections.file import fingerprint
 from ..images.image import Image
 from ..images.read import read_all
-from ..images.tiff import write_labels
 from ..measurements.csv_file import write_table
-from ..pipeline import choosing, limits
-from ..pipeline.guides import Guides
-from ..pipeline.result import Result
-from ..pipeline.run import run
-from ..pipeline.settings import Settings
+from ..planning import choosing, limits
+from ..planning.guides import Guides
+from ..planning.request import Request
+from ..planning.sampling import sample_of
+from ..results import tables, wording
+from ..results.making import run
+from ..results.segmentation import Segmentation
+from ..results.writing import save_labels
+from ..runtime.errors import BAD_INPUT
 from ..runtime.files import remove, whole_file
 from ..runtime.version import VERSION
+from ..settings.options import Settings
 from .inputs import folded, tagged
-from .ledger import NEIGHBOURS, OVERLAY, REGIONS, SUFFIXES, TIFF, ZARR, Ledger, essence, stamp
+from .ledger import (
+    NEIGHBOURS,
+    OVERLAY,
+    REGIONS,
+    SUFFIXES,
+    TIFF,
+    ZARR,
+    Ledger,
+    corrections_key,
+    settings_key,
+    stamp,
+)
 from .overlay import write_overlay
-from .shared import fit_file, misfit
+from .shared import misfit, request_for
 
 Row = dict[str, Any]
 COLUMNS = (
@@ -56,11 +71,12 @@ class Worker:
         """The file's rows of images.csv; None if it has more pixels, and is left for later."""
         try:
             series = read_all(source.path)
-        except Exception as error:
+        except BAD_INPUT as error:
             return [_failure(source, error)]
         if any(math.prod(image.data.shape) > most_pixels for image in series.values()):
             return None
-        rows, content = [], cache(partial(stamp, source.path))  # read once, for all its series
+        rows = []
+        content = cache(partial(stamp, source.path))  # read once, for all its series
         for key, image in series.items():
             part = source
             if len(series) > 1:
@@ -69,78 +85,101 @@ class Worker:
                 part = Source(source.path, f"{source.shown} [{key}]", name)
             try:
                 rows += self._segment(part, image, source.name, content())
-            except Exception as error:  # one bad file never ends a run
+            except BAD_INPUT as error:  # one bad file never ends a run
                 rows.append(_failure(part, error))
         return rows
 
     def _segment(self, source: Source, image: Image, file_name: str, content: str) -> list[Row]:
-        ledger, name = self.ledger, source.name
-        fitted = fit_file(image, self.settings, {})
-        corrections: Sequence[Correction] = ()
-        if self.corrections:
-            self.corrected.add(mark := fingerprint(fitted.image))
-            corrections = self.corrections.get(mark, ())
-        is_large = math.prod(fitted.image.label_shape) > limits.TILED_ABOVE
-        wanted = [ZARR if is_large else TIFF, REGIONS, OVERLAY] + [NEIGHBOURS] * self.neighbours
-        paths = {suffix: ledger.output(name, suffix) for suffix in SUFFIXES}
-        entry = {"stamp": content, "settings": essence(self.settings), "model": self.settings.model}
-        entry |= {"axes": fitted.image.axes or "", "corrections": repr(corrections)}
-        record = ledger.read(ledger.record_path(name))
-        present = {suffix: path for suffix, path in paths.items() if path.exists()}
-        stale = not entry.items() <= record.items()
-        if self.overwrite:  # what a stopped run has already made anew need not be made again
-            stale = stale or record.get("outputs") != _stamps(paths)
-        elif stale and present:
-            raise FileExistsError(
-                f"{next(iter(present.values())).name} exists, and was not made from this "
-                "file as it is now, with these settings and corrections. --overwrite replaces it"
-            )
-        entry |= {"source": str(source.path), "name": name, "file_name": file_name}
-        if not stale and "rows" in record and set(wanted) <= set(present):
-            ledger.write(ledger.record_path(name), record | entry)
+        ledger = self.ledger
+        request = request_for(image, self.settings)
+        corrections = self._corrections_of(request.image)
+        paths = {suffix: ledger.output(source.name, suffix) for suffix in SUFFIXES}
+        made_from = {
+            "stamp": content,
+            "settings": settings_key(self.settings),
+            "model": self.settings.model,
+            "axes": request.image.axes,
+            "corrections": corrections_key(corrections),
+        }
+        entry = made_from | {
+            "source": str(source.path),
+            "name": source.name,
+            "file_name": file_name,
+        }
+        record_path = ledger.record_path(source.name)
+        record = ledger.read(record_path)
+        is_stale = self._is_stale(record, made_from, paths)
+        is_whole = all(paths[suffix].exists() for suffix in self._wanted(request))
+        if is_whole and not is_stale and "rows" in record:
+            ledger.write(record_path, record | entry)
             return record["rows"]
 
-        if self.settings.model != fitted.model.name:
+        if self.settings.model != request.model.name:
             raise FileExistsError(
                 f"The folder's results were made with the model {self.settings.model}, and this "
-                f"version has {fitted.model.name}. Choose another folder, or give --overwrite to "
+                f"version has {request.model.name}. Choose another folder, or give --overwrite to "
                 "make them all anew"
             )
-
-        # A store is made under a hidden name, so that a run that fails or stops replaces nothing.
-        store = ledger.hidden / paths[ZARR].name
-        remove(store)
-        result = run(fitted, Guides(), corrections, store if is_large else None)
-        regions = result.measuring()
-        pairs = result.pairing() if self.neighbours else None
-        frames = result.fitted.frames()
-        middle = choosing.sample_of(result.fitted, Guides(), frames[len(frames) // 2])
-        notes = [] if choosing.is_open(fitted) else misfit(result.fitted, middle)
-        rows = _rows(source, result, notes)
-
-        for path in paths.values() if stale else ():
-            remove(path)
-        ledger.write(ledger.record_path(name), entry)
-        write_table(ledger.table_path(name), regions, image=source.shown)
-        if not paths[REGIONS].exists():
-            with whole_file(paths[REGIONS]) as part:
-                shutil.copyfile(ledger.table_path(name), part)
-        if pairs is not None and not paths[NEIGHBOURS].exists():
-            write_table(paths[NEIGHBOURS], pairs, image=source.shown)
-        if not paths[OVERLAY].exists():
-            write_overlay(paths[OVERLAY], result, middle.frame)
-        if paths[wanted[0]].exists():
-            remove(store)
-        elif is_large:
-            store.rename(paths[ZARR])
-        else:
-            with whole_file(paths[TIFF]) as part:
-                write_labels(part, result.labels, result.fitted.image)
-        ledger.write(
-            ledger.record_path(name),
-            entry | {"rows": rows, "outputs": _stamps(paths) if stale else None},
-        )
+        with ledger.staging(source.name) as staged:  # a run that fails or stops replaces nothing
+            rows = self._make(source, request, corrections, staged)
+            for path in paths.values() if is_stale else ():
+                remove(path)
+            ledger.write(record_path, entry)
+            with whole_file(ledger.table_path(source.name)) as part:
+                shutil.copyfile(staged[REGIONS], part)
+            for suffix in self._wanted(request):
+                if not paths[suffix].exists():
+                    staged[suffix].rename(paths[suffix])
+        outputs = _stamps(paths) if is_stale else None
+        ledger.write(record_path, entry | {"rows": rows, "outputs": outputs})
         return rows
+
+    def _corrections_of(self, image: Image) -> Sequence[Correction]:
+        if not self.corrections:
+            return ()
+        made_on = fingerprint(image)
+        self.corrected.add(made_on)
+        return self.corrections.get(made_on, ())
+
+    def _wanted(self, request: Request) -> list[str]:
+        is_large = limits.is_large(math.prod(request.image.label_shape))
+        suffixes = [REGIONS, OVERLAY, ZARR if is_large else TIFF]
+        return [NEIGHBOURS, *suffixes] if self.neighbours else suffixes
+
+    def _is_stale(self, record: Row, made_from: Row, paths: dict[str, Path]) -> bool:
+        """Whether the outputs that are there must go. That takes --overwrite."""
+        differs = any(record.get(name) != value for name, value in made_from.items())
+        if self.overwrite:  # what a stopped run has already made anew need not be made again
+            return differs or record.get("outputs") != _stamps(paths)
+        present = [path for path in paths.values() if path.exists()]
+        if differs and present:
+            raise FileExistsError(
+                f"{present[0].name} exists, and was not made from this file as it is now, with "
+                "these settings and corrections. --overwrite replaces it"
+            )
+        return differs
+
+    def _make(
+        self,
+        source: Source,
+        request: Request,
+        corrections: Sequence[Correction],
+        paths: dict[str, Path],
+    ) -> list[Row]:
+        """Write the outputs, and give the rows of images.csv."""
+        is_large = ZARR in self._wanted(request)
+        made = run(request, Guides(), corrections, paths[ZARR] if is_large else None)
+        if not is_large:
+            save_labels(made, paths[TIFF], overwrite=False)
+        write_table(paths[REGIONS], tables.regions(made), image=source.shown)
+        if self.neighbours:
+            write_table(paths[NEIGHBOURS], tables.neighbours(made), image=source.shown)
+        middle = made.frames[len(made.frames) // 2].plan.frame
+        write_overlay(paths[OVERLAY], made, middle)
+        note = ""
+        if not choosing.is_open(request.settings):
+            note = misfit(made.plan, sample_of(middle, made.plan.content, Guides()))
+        return _rows(source, made, note)
 
 
 def _stamps(paths: dict[str, Path]) -> list[str]:
@@ -156,7 +195,7 @@ def _failure(source: Source, error: Exception) -> Row:
     }
 
 
-def _rows(source: Source, result: Result, notes: list[str]) -> list[Row]:
+def _rows(source: Source, result: Segmentation, note: str) -> list[Row]:
     settings = result.settings
     return [
         {
@@ -172,7 +211,7 @@ def _rows(source: Source, result: Result, notes: list[str]) -> list[Row]:
             "mean_connect": round(report.history[-1].mean_connect, 4),
             "mean_cut": round(report.history[-1].mean_cut, 4),
             "support": None if math.isnan(report.support) else round(report.support, 3),
-            "warnings": " ".join([*result.frame_warnings(time), *notes]),
+            "warnings": " ".join([*wording.frame_warnings(result, time), note]).strip(),
             "version": VERSION,
             "model": settings.model,
         }

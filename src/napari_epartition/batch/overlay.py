@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image as Pillow
 
 from ..images import boxes
-from ..images.frames import Frame, fetch
-from ..pipeline.result import Result
+from ..images.frames import Frame
+from ..results.segmentation import Segmentation
 from ..runtime.arrays import Array, Box
 from ..runtime.files import whole_file
 
@@ -22,16 +22,15 @@ OUTLINE = (255, 220, 0)
 SHOWN = {1: (0, 0, 0), 2: (0, 1, 0), 3: (0, 1, 2)}  # the channels that make red, green and blue
 
 
-def write_overlay(path: Path, result: Result, frame: Frame) -> None:
+def write_overlay(path: Path, result: Segmentation, frame: Frame) -> None:
     """Of a frame's middle plane. Its blanks must be marked, or they would set the contrast."""
-    fitted = result.fitted
     _, *plane = frame.shape
-    size = fitted.in_pixels(result.settings.size or 0)
+    size = result.plan.size
     step = int(max(1, min(math.ceil(max(plane) / SIDE), MOST_SHRINKING, size / SMALLEST)))
     reach = SIDE * step // 2
     box = boxes.grown(boxes.middle(boxes.whole(frame.shape)), (0, reach, reach), frame.shape)
-    picture = _shaded(frame, box, step)
-    labels = fetch(result.labels, fitted.image.label_axes, frame.time, box)[0, 0, ::step, ::step]
+    picture = _shaded(frame.holding(box), box, step)
+    labels = result.labels.read(frame.time, box)[0, ::step, ::step]
     is_outline = np.zeros(labels.shape, bool)
     is_outline[1:] = labels[1:] != labels[:-1]
     is_outline[:, 1:] |= labels[:, 1:] != labels[:, :-1]

@@ -2,136 +2,140 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..contours import choice
 from ..contours.choice import Estimate
 from ..contours.sample import Sample
 from ..images import boxes, units
-from ..images.image import Image
+from ..images.image import Image, is_ambiguous
 from ..images.read import read_all, stated
 from ..models.detector import HEADS
-from ..pipeline import choosing
-from ..pipeline.fitting import Fitted, fit
-from ..pipeline.guides import Guides
-from ..pipeline.settings import AUTO, LENGTHS, Settings
+from ..planning import calibration, choosing
+from ..planning.plan import Plan
+from ..planning.request import Request
+from ..planning.sampling import Samples
+from ..runtime.errors import BAD_INPUT
 from ..runtime.monitor import within
+from ..settings.kinds import AUTO
+from ..settings.options import LENGTHS, Settings, changed, given
 
 FILES_ASKED = 8
 SIZE_TOLERANCE = 1.6  # the detector works well within this factor of the size that it is given
 
 
-def fit_file(image: Image, settings: Settings, changes: Mapping[str, Any]) -> Fitted:
-    axes_alone = Settings(axes=settings.axes, axes_for=settings.axes_for)
-    guess = fit(replace(image, spacing=None, unit=None), axes_alone, {})
-    if guess.guessed:
+class Asked(NamedTuple):
+    request: Request
+    estimates: list[Estimate]
+
+
+def request_for(
+    image: Image, settings: Settings, flags: Mapping[str, Any] | None = None
+) -> Request:
+    """Nobody watches a folder run, so it makes no guess at the axes."""
+    shape = tuple(image.data.shape)
+    if calibration.settle("axes", image, settings).value is None and is_ambiguous(shape):
         raise ValueError(
-            f"The file does not say what the axes of its shape {tuple(image.data.shape)} are. "
-            f"Give --axes, such as {guess.image.axes} (T is time, Z depth and C channel)"
+            f"The file does not say what the axes of its shape {shape} are. "
+            f"Give --axes, such as {image.axis_letters} (T is time, Z depth and C channel)"
         )
-    return fit(image, settings, changes)
+    return Request.of(image, settings, flags)
 
 
-def with_axes(paths: list[Path], settings: Settings, changes: Mapping[str, Any]) -> Settings:
+def with_axes(paths: list[Path], settings: Settings, flags: Mapping[str, Any]) -> Settings:
     """Given axes are for the stacks that state none. If there is no such stack, they overrule."""
-    if "axes" not in changes:
-        return replace(settings, axes_for=changes.get("axes_for", settings.axes_for))
-    bare = any(
-        i and i.axes is None and len(i.data.shape) == len(changes["axes"])
-        for i in map(stated, paths)
-    )
-    return replace(
-        settings,
-        axes=changes["axes"],
-        axes_for=changes.get("axes_for", "unstated" if bare else "all"),
-    )
+    if "axes" not in flags:
+        return settings
+    images = filter(None, map(stated, paths))
+    fills_in = any(not one.axes and len(one.data.shape) == len(flags["axes"]) for one in images)
+    return given(settings, "axes", flags["axes"], overrule=not fills_in)
 
 
-def settle(
-    paths: list[Path], settings: Settings, changes: Mapping[str, Any], *, per_file: bool
+def shared_settings(
+    paths: list[Path], settings: Settings, flags: Mapping[str, Any], *, per_file: bool
 ) -> Settings:
     """The settings of the whole run: those that fit a typical one of its files."""
-    changes = {name: value for name, value in changes.items() if name not in ("axes", "axes_for")}
-    if {"spacing", *LENGTHS} & set(changes) and not (
-        units.symbol(settings.unit) or "unit" in changes
-    ):
-        used = sorted({image.unit for image in map(stated, paths) if image and image.unit})
-        if len(used) > 1:
-            raise ValueError(f"The files have different units ({', '.join(used)}): give --unit")
-    asked = _ask(paths, settings, changes, per_file=per_file)
+    flags = {name: value for name, value in flags.items() if name != "axes"}
+    _require_one_unit(paths, settings, flags)
+    asked = _ask(paths, settings, flags, per_file=per_file)
     if not asked:
-        return settings.changed(changes)
+        return changed(settings, flags)
     # A size in physical units carries over to files with other pixel sizes.
-    reference, estimates = (
-        max((fitted for fitted, _ in asked), key=lambda f: bool(f.image.unit)),
-        [],
-    )
-    for fitted, found in asked:
-        ratio = units.factor(fitted.image.unit, reference.image.unit)
-        zoom = ratio * fitted.image.pixel / reference.image.pixel if ratio else 1
-        estimates += [one._replace(size=one.size * zoom) for one in found]
-    shared = (choosing.decide(reference, estimates) if estimates else reference).settings
+    reference = max((one.request for one in asked), key=lambda request: bool(request.image.unit))
+    estimates = [
+        estimate._replace(size=estimate.size * _zoom(request.image, reference.image))
+        for request, found in asked
+        for estimate in found
+    ]
+    shared = choosing.decide(reference, estimates) if estimates else reference.settings
 
-    # What the settings or the flags hold for the other files stays as it was given.
-    if settings.axes:
-        shared = replace(shared, axes=settings.axes, axes_for=settings.axes_for)
-    if "spacing" in changes:
-        return replace(
-            shared, spacing=changes["spacing"], spacing_for=changes.get("spacing_for", "all")
-        )
-    if settings.spacing and (ratio := units.factor(settings.unit, shared.unit)):
+    # What the user gave holds for the other files too, whether or not this one needed it.
+    if settings.axes and "axes" not in settings.from_image:
+        shared = given(shared, "axes", settings.axes, overrule="axes" in settings.overrule)
+    if "spacing" in flags:
+        return given(shared, "spacing", flags["spacing"], overrule=True)
+    ratio = units.factor(settings.unit, shared.unit)
+    if settings.spacing and ratio and "spacing" not in settings.from_image:
         spacing = tuple(step * ratio for step in settings.spacing)
-        return replace(
-            shared, spacing=spacing, spacing_for=changes.get("spacing_for", settings.spacing_for)
-        )
+        return given(shared, "spacing", spacing, overrule="spacing" in settings.overrule)
     return shared
 
 
+def _require_one_unit(paths: list[Path], settings: Settings, flags: Mapping[str, Any]) -> None:
+    has_lengths = not {"spacing", *LENGTHS}.isdisjoint(flags)
+    if has_lengths and not (units.symbol(settings.unit) or "unit" in flags):
+        used = sorted({image.unit for image in map(stated, paths) if image and image.unit})
+        if len(used) > 1:
+            raise ValueError(f"The files have different units ({', '.join(used)}): give --unit")
+
+
+def _zoom(image: Image, reference: Image) -> float:
+    """What turns a length in one image's pixels into the other's."""
+    ratio = units.factor(image.unit, reference.unit)
+    return ratio * image.pixel / reference.pixel if ratio else 1
+
+
 def _ask(
-    paths: list[Path], settings: Settings, changes: Mapping[str, Any], *, per_file: bool
-) -> list[tuple[Fitted, list[Estimate]]]:
+    paths: list[Path], settings: Settings, flags: Mapping[str, Any], *, per_file: bool
+) -> list[Asked]:
     """A sample of the files, each with its estimates on what the settings leave open."""
-    asked: list[tuple[Fitted, list[Estimate]]] = []
+    asked: list[Asked] = []
     picks = boxes.spread(len(paths), FILES_ASKED)
+    frames_each = math.ceil(choosing.FRAMES_ASKED / len(picks))
     for index in dict.fromkeys([*picks, *range(len(paths))]):
         if len(asked) == len(picks):
             break
-        with suppress(Exception):  # the file is reported, with its reason, when its turn comes
-            fitted, found = (
-                fit_file(next(iter(read_all(paths[index]).values())), settings, changes),
-                [],
-            )
-            if choosing.is_open(fitted) and not per_file:
-                frames = fitted.frames()
-                for time in boxes.spread(len(frames), -(-choosing.FRAMES_ASKED // len(picks))):
-                    with within(paths[index].name):
-                        sample = choosing.sample_of(fitted, Guides(), frames[time])
-                    found += choosing.estimate(fitted, sample)
-            asked.append((fitted, found))
+        # A bad file is reported, with its reason, when its turn comes.
+        with suppress(*BAD_INPUT), within(paths[index].name):
+            first_series, *_ = read_all(paths[index]).values()
+            request = request_for(first_series, settings, flags)
+            estimates = []
+            if choosing.is_open(request.settings) and not per_file:
+                samples = Samples(request)
+                for time in boxes.spread(request.image.sizes["T"], frames_each):
+                    estimates += choosing.estimate(request, samples.of_frame(time))
+            asked.append(Asked(request, estimates))
     return asked
 
 
-def misfit(fitted: Fitted, sample: Sample) -> list[str]:
+def misfit(plan: Plan, sample: Sample) -> str:
     """A warning, if the image by itself would clearly get another content or size."""
-    settings = fitted.settings
-    if settings.content not in HEADS:
-        return []
-    size = fitted.in_pixels(settings.size or 0)
-    for scale in (size, None):  # one look at the given size mostly settles it
-        own = choice.best_estimate(
-            choice.estimate_scales(fitted.model.detector, sample, scale), AUTO
-        )
-        fits = (
-            own.content == settings.content
-            and 1 / SIZE_TOLERANCE < own.size / size < SIZE_TOLERANCE
-        )
-        if fits and own.evidence >= choice.NOTHING_SEEN:
-            return []
-    if own.evidence < choice.NOTHING_SEEN:
-        return []
-    looks = f"{own.content} of about {own.size * fitted.image.pixel:.3g} {settings.unit or 'units'}"
-    return [f"The run's content and size may not suit this image, which looks like {looks}."]
+    if plan.content not in HEADS:
+        return ""
+    for size in (plan.size, None):  # one look at the given size mostly settles it
+        estimates = choice.estimate_scales(plan.model.detector, sample, size)
+        own = choice.best_estimate(estimates, AUTO)
+        is_seen = own.evidence >= choice.NOTHING_SEEN
+        is_similar = 1 / SIZE_TOLERANCE < own.size / plan.size < SIZE_TOLERANCE
+        if is_seen and is_similar and own.content == plan.content:
+            return ""
+    if not is_seen:
+        return ""
+    looks = (
+        f"{own.content} of about {own.size * plan.image.pixel:.3g} {plan.settings.unit or 'units'}"
+    )
+    return f"The run's content and size may not suit this image, which looks like {looks}."

@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..pipeline.settings import OPTIONS, Settings, parse
+from ..runtime.errors import BAD_INPUT
+from ..settings import kinds
+from ..settings.options import OPTIONS, Settings, changed, parse
 
-NO_FLAG = ("one_per_seed", "model")  # seeds need a layer, and the model is only a record
+NO_FLAG = ("one_per_seed", "overrule", "from_image", "model")  # for seeds, and for settings files
 
 
 def parser() -> argparse.ArgumentParser:
@@ -21,7 +23,19 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="store_true", help="Show the version.")
     commands = top.add_subparsers(dest="command")
     segment = commands.add_parser("segment", help="Segment files, and write labels and tables.")
-    add = segment.add_argument
+    _add_folder_flags(segment)
+    _add_settings_flags(segment)
+    demo = commands.add_parser(
+        "demo", help="Open napari on a sample; with no display, segment it to files."
+    )
+    demo.add_argument(
+        "--out", type=Path, default=Path("demo"), metavar="DIR", help="The folder for those files."
+    )
+    return top
+
+
+def _add_folder_flags(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
     add(
         "inputs",
         nargs="+",
@@ -59,24 +73,33 @@ def parser() -> argparse.ArgumentParser:
         metavar="ADDRESS",
         help="A dask.distributed scheduler to run the tiles of large images.",
     )
-    group = segment.add_argument_group(
+
+
+def _add_settings_flags(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group(
         "settings", "These overrule the settings file and the images' metadata."
     )
     for name, option in OPTIONS.items():
-        how: dict[str, Any] = {
-            "choices": option.choices or None,
-            "nargs": "+" if option.kind == "spacing" else None,
-        }
-        if name not in NO_FLAG:
-            how = {"action": argparse.BooleanOptionalAction} if option.kind == "flag" else how
-            group.add_argument(f"--{name.replace('_', '-')}", help=option.help, **how)
-    demo = commands.add_parser(
-        "demo", help="Open napari on a sample; with no display, segment it to files."
-    )
-    demo.add_argument(
-        "--out", type=Path, default=Path("demo"), metavar="DIR", help="The folder for those files."
-    )
-    return top
+        if name in NO_FLAG:
+            continue
+        flag = f"--{name.replace('_', '-')}"
+        if option.kind is kinds.FLAG:
+            group.add_argument(flag, help=option.help, action=argparse.BooleanOptionalAction)
+        elif option.kind is kinds.SPACING:
+            group.add_argument(flag, help=option.help, nargs="+")
+        else:
+            group.add_argument(flag, help=option.help, choices=option.kind.choices or None)
+
+
+def _given_flags(args: argparse.Namespace) -> dict[str, Any]:
+    flags: dict[str, Any] = {}
+    for name in OPTIONS:
+        value = getattr(args, name, None)
+        if isinstance(value, bool):
+            flags[name] = value
+        elif value is not None:
+            flags[name] = parse(name, " ".join(value) if isinstance(value, list) else value)
+    return flags
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -102,26 +125,28 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Stopped. The same command resumes the run.", file=sys.stderr)
         return 130
-    except (ValueError, OSError, RuntimeError, ImportError, MemoryError) as error:
+    except (*BAD_INPUT, RuntimeError) as error:
         print(f"epartition: {error}", file=sys.stderr)
         return 2
 
 
 def _segment(args: argparse.Namespace) -> int:
-    changes = {}
-    for name in OPTIONS:
-        if (value := getattr(args, name, None)) is not None:
-            text = " ".join(value) if isinstance(value, list) else value
-            changes[name] = text if isinstance(text, bool) else parse(name, text)
+    flags = _given_flags(args)
     settings = Settings.load(args.settings) if args.settings else Settings()
-    settings.changed(changes)
+    changed(settings, flags)  # a bad flag is refused before the slow imports
 
     from ..batch.folder import Batch
     from .progress_bar import run_and_report
 
-    names = ("inputs", "out", "corrections", "per_file", "neighbours", "overwrite")
     batch = Batch(
-        settings=settings, changes=changes, **{name: getattr(args, name) for name in names}
+        inputs=args.inputs,
+        out=args.out,
+        settings=settings,
+        flags=flags,
+        corrections=args.corrections,
+        per_file=args.per_file,
+        neighbours=args.neighbours,
+        overwrite=args.overwrite,
     )
     if args.scheduler is None:
         return run_and_report(batch)

@@ -20,7 +20,8 @@ def run_and_report(batch: Batch) -> int:
 
         def show(event: Progress) -> None:
             bar.set_description_str(event.stage, refresh=False)
-            bar.n, bar.total = event.done, event.total or 1
+            bar.n = event.done
+            bar.total = event.total or 1
             bar.update(0)
 
         with watching(show):

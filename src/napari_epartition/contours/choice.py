@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..images import boxes
-from ..models.detector import DIAMETER, SURVEY_CELL, Detector, Survey
+from ..models.detector import SURVEY_CELL, Detector, Survey
 from ..runtime.arrays import Array
 from ..runtime.threads import in_threads
 from .sample import Sample
@@ -36,7 +36,9 @@ def estimate_scales(detector: Detector, sample: Sample, size: float | None) -> l
     frame = sample.frame
     steps = frame.steps[1:]
     if size:
-        crops = {DIAMETER / size: _zoomed_crops(sample.views, steps * DIAMETER / size)}
+        crops = {
+            detector.diameter / size: _zoomed_crops(sample.views, steps * detector.diameter / size)
+        }
     else:
         crops = _crops_by_zoom(sample.views, steps)
     found = in_threads(
@@ -47,7 +49,7 @@ def estimate_scales(detector: Detector, sample: Sample, size: float | None) -> l
     seen = [estimate for pair in found for estimate in pair]
     # Noise that is shrunk far enough has blobs in it.
     is_faint = all(estimate.evidence < CLEARLY_SEEN for estimate in seen)
-    is_noise = is_faint and not any(view.shows_something().any() for view in sample.views)
+    is_noise = is_faint and not sample.shows_something()
     estimates = []
     for estimate in seen:
         if is_noise or estimate.size >= LARGEST[estimate.content] * side:
@@ -89,7 +91,7 @@ def _estimates(detector: Detector, crops: list[View], zoom: float) -> list[Estim
         # How sure it is where it sees something, and how sharp its outlines are there, times a weak
         # reward for how much it sees. The powers made the fewest wrong choices on 479 images.
         evidence = sure**3 * sharp**2 * float(weights.mean()) ** 0.2 * len(weights) ** 0.35
-        size = DIAMETER * 2**octaves / zoom
+        size = detector.diameter * 2**octaves / zoom
         estimates.append(Estimate(content, size, evidence if scaling.order else 0.0, whole_cells))
     return estimates
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,6 +17,12 @@ from .views import busiest
 
 SIZE_SHARE = 0.2  # of the image's side: the typical diameter, where none is given
 BLUR = 0.03  # of the diameter
+STEEP = 99.5  # the percentile of the slope that counts as a strong border
+
+
+def usual_size(side: float) -> float:
+    """In pixels, for an image with this side."""
+    return min(max(SIZE_SHARE * side, 6), 100)
 
 
 def _colours(frame: Frame, pixels: Array, white: float) -> Array:
@@ -48,24 +54,25 @@ class Colour:
         views = busiest(sample.views, 256)
         crops = [view.pixels for view in views]
         sigma = (max(BLUR * size, 0.7) / frame.steps).tolist()
-        white = (
-            max(float(np.abs(crop + frame.origin.reshape(-1, 1, 1, 1)).max()) for crop in crops)
-            or 1.0
-        )
+        origin = frame.origin.reshape(-1, 1, 1, 1)
+        white = max(float(np.abs(crop + origin).max()) for crop in crops) or 1.0
         slopes = [
             slope(smooth(_colours(frame, crop, white), sigma), frame.steps)[counted]
             for crop, counted in views
         ]
-        return cls(
-            frame, sigma, white, max(float(np.percentile(np.concatenate(slopes), 99.5)), 1e-5)
-        )
+        steep = float(np.percentile(np.concatenate(slopes), STEEP))
+        return cls(frame, sigma, white, max(steep, 1e-5))
+
+    def on(self, frame: Frame) -> Colour:
+        return replace(self, frame=frame)
 
     def maps(self, box: Box) -> Maps:
-        frame, shape = self.frame, boxes.shape_of(box)
-        steepness, colours = (
-            np.empty(shape, np.float32),
-            np.empty((len(frame.origin), *shape), np.float32),
-        )
+        frame = self.frame
+        shape = boxes.shape_of(box)
+        steepness = np.empty(shape, np.float32)
+        colours = np.empty((len(frame.origin), *shape), np.float32)
+        # In these units, a border of strength 1 is a soft step of height about 1.
+        step_height = 1.8 * self.sigma[-1]
 
         def on_slab(slab: Box) -> None:
             part = boxes.shifted(slab, box)
@@ -73,10 +80,7 @@ class Colour:
             blur = Resampling(frame.shape, frame.shape, padded, self.sigma)
             values = _colours(frame, frame.read(blur.source), self.white) / np.float32(self.steep)
             steepness[slab] = slope(blur(values), frame.steps)[boxes.relative(part, padded)]
-            # In these units, a border of strength 1 is a soft step of height about 1.
-            colours[:, *slab] = values[:, *boxes.relative(part, blur.source)] / (
-                1.8 * self.sigma[2]
-            )
+            colours[:, *slab] = values[:, *boxes.relative(part, blur.source)] / step_height
 
         in_threads("Comparing colours", on_slab, boxes.slabs(shape, 16))
         return Maps(np.sqrt(np.minimum(steepness, 1)), steepness, colours=colours)

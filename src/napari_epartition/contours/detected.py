@@ -14,7 +14,7 @@ from ..runtime.arrays import Array, Box
 from ..runtime.monitor import report
 from ..runtime.threads import in_threads
 from .colour import Colour, slope
-from .look import Look, zoom_for
+from .look import Look
 from .maps import Maps
 from .sample import Sample
 from .scaling import Scaling
@@ -57,7 +57,7 @@ class Detected:
 
     @classmethod
     def of(cls, detector: Detector, sample: Sample, content: str, size: float) -> Detected:
-        zooms = sample.frame.steps[1:] * zoom_for(sample.frame, size)
+        zooms = sample.frame.steps[1:] * detector.zoom_for(size, sample.frame.ndim)
         crops = crops_for(sample.views, zooms)
         working = [crop.zoomed(zooms) for crop in crops]
         scaling = Scaling.of(working)
@@ -72,6 +72,9 @@ class Detected:
             look = Look(detector, sample.frame, scaling, content, size)
             small = small_octaves(look, crops, working)
         return cls(sample.frame, detector, content, size, scaling, colour, small)
+
+    def on(self, frame: Frame) -> Detected:
+        return replace(self, frame=frame, colour=self.colour and self.colour.on(frame))
 
     @property
     def look(self) -> Look:
@@ -104,6 +107,6 @@ class Detected:
             foreground[:] = 0
         if self.colour is None:
             return Maps(boundary, boundary, foreground, octaves=octaves)
-        steep = replace(self.colour, frame=self.frame).maps(box)
+        steep = self.colour.maps(box)
         both = (boundary + steep.boundary**2) / 2
         return Maps(both, both, foreground, steep.colours, octaves)

@@ -19,17 +19,11 @@ from ..runtime.arrays import Array, Box
 from ..runtime.threads import in_threads
 from .scaling import Scaling
 
-# Pixels across a typical region. This did best on the scored sets, and a ball of 22 has sections
-# of about 19.5.
-WORKING_SIZE = {2: 19.5, 3: 22.0}
-ZOOMS_PER_OCTAVE = 6
-MAX_ZOOM = 4.0
 LEAST_GAIN = 1.5  # in zoom, for another look to be worth taking
 THINNING = 0.5  # in a volume every second plane is enough, as the other directions fill in
 # In diameters. Sections along z show no whole object in a thinner stack, or with a longer step.
 THINNEST_STACK = 1.0
 LONGEST_STEP = {"objects": 0.42, "cells": 0.42, "tissue": 0.3}
-HALO = 32  # pixels of context around a block, beyond which only doubtful borders change
 BLOCK = 448  # the side of a block: longer ones take more memory and save no time
 WHOLE = 704  # a plane with no longer side is one block
 BATCH = 2**17  # pixels of small planes run at once
@@ -50,26 +44,20 @@ class Answer(NamedTuple):
     verdict: Array
 
 
-def zoom_for(frame: Frame, size: float) -> float:
-    """In steps, so that a slightly different estimate of the size mostly changes nothing."""
-    steps = round(ZOOMS_PER_OCTAVE * math.log2(WORKING_SIZE[frame.ndim] / size))
-    return min(2 ** (steps / ZOOMS_PER_OCTAVE), MAX_ZOOM)
-
-
-def halo_for(shape: Sequence[int], ndim: int) -> int:
+def halo_for(detector: Detector, shape: Sequence[int], ndim: int) -> int:
     """The context around a tile of the working grid. In a plane, the detector's whole reach costs
     little. Around a large block of a volume even half of it would double the work.
     """
     if ndim == 2:
-        return 4 * HALO
-    return HALO * 3 // 4 if math.prod(shape) > 128**3 else 2 * HALO
+        return 4 * detector.halo
+    return detector.halo * 3 // 4 if math.prod(shape) > 128**3 else 2 * detector.halo
 
 
-def reach_of(frame: Frame, size: float, core: Box) -> float:
+def reach_of(detector: Detector, frame: Frame, size: float, core: Box) -> float:
     """How far from a box, in pixels of the plane, the image bears on the answer of a look."""
-    zoom = zoom_for(frame, size)
+    zoom = detector.zoom_for(size, frame.ndim)
     working = scaled_shape(boxes.shape_of(core), frame.steps * zoom)
-    return (halo_for(working, frame.ndim) + STRIDE + 8) / zoom  # 8 for resampling twice
+    return (halo_for(detector, working, frame.ndim) + STRIDE + 8) / zoom  # 8 for resampling twice
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +71,7 @@ class Look:
 
     @property
     def zoom(self) -> float:
-        return zoom_for(self.frame, self.size)
+        return self.detector.zoom_for(self.size, self.frame.ndim)
 
     @cached_property
     def is_thick(self) -> bool:
@@ -128,7 +116,9 @@ class Look:
         if self.is_thick:
             planes[normal] = min(max(1, round(planes[normal] * THINNING)), field_shape[normal])
         onto_grid = Resampling(planes, self.grid, needed)
-        halo = HALO if self.is_second else halo_for(boxes.shape_of(needed), frame.ndim)
+        halo = self.detector.halo
+        if not self.is_second:
+            halo = halo_for(self.detector, boxes.shape_of(needed), frame.ndim)
         window = list(boxes.grown(onto_grid.source, [halo] * 3, planes))
         window = [slice(part.start // STRIDE * STRIDE, part.stop) for part in window]
         window[normal] = onto_grid.source[normal]
@@ -152,7 +142,7 @@ class Look:
         maps = np.empty((len(Answer._fields), *shape), np.float32)
 
         def on_block(core: Box) -> None:
-            window = boxes.grown(core, (0, HALO, HALO), shape)
+            window = boxes.grown(core, (0, self.detector.halo, self.detector.halo), shape)
             for whole, part in zip(maps, self._predict(planes[:, *window]), strict=True):
                 whole[core] = part[boxes.relative(core, window)]
 

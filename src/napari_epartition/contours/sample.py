@@ -51,7 +51,11 @@ class Sample:
         if min(view.shape) >= 64:
             cells = activity(view, 32).sum(0)
             y, x = (32 * int(i) + 16 for i in np.unravel_index(cells.argmax(), cells.shape))
-        return boxes.shifted((slice(0, 1), slice(y, y + 1), slice(x, x + 1)), box)
+        return boxes.shifted(boxes.at((0, y, x)), box)
+
+    def shows_something(self) -> bool:
+        """Whether it holds more than noise and uneven light."""
+        return any(view.shows_something().any() for view in self.views)
 
 
 class _Glance(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -53,38 +53,46 @@ class Supplied:
         high = float(borders[len(borders) * STRONG // 100]) if len(borders) else low
         return cls(sample.frame, size, low, high if high > low else np.inf)
 
+    def on(self, frame: Frame) -> Supplied:
+        return replace(self, frame=frame)
+
     def maps(self, box: Box) -> Maps:
-        frame, shape = self.frame, boxes.shape_of(box)
+        frame = self.frame
+        shape = boxes.shape_of(box)
         coarse = scaled_shape(frame.shape, np.minimum(frame.steps / (WIDE * self.size), 1))
         needed = Resampling(coarse, frame.shape, box).source
-        sigma = (WIDE * self.size / frame.steps).tolist()
-
-        def read(resampling: Resampling) -> Array:
-            pixels = frame.read(resampling.source)
-            values = pixels[0] if len(pixels) == 1 else pixels.mean(0)
-            return ((values - self.low) / (self.high - self.low)).clip(0, 1)
-
-        def shrink(slab: Box) -> Array:
-            forth = Resampling(frame.shape, coarse, boxes.shifted(slab, needed), sigma)
-            return forth(read(forth))
-
-        depth, height, width = boxes.shape_of(needed)
-        parts = boxes.grid(
-            (depth, height, width), (16, height, width) if depth > 1 else (1, 128, width)
-        )
-        wide = np.concatenate(in_threads("Smoothing", shrink, parts), int(depth == 1))
+        wide = self._widely_smoothed(coarse, needed)
         fine_sigma = max(FINE * self.size, min(1.0, 2 * FINE * self.size))  # noise is a pixel wide
-        maps = Maps(np.empty(shape, np.float32), np.empty(shape, np.float32))
+        boundary = np.empty(shape, np.float32)
+        relief = np.empty(shape, np.float32)
 
         def combine(slab: Box) -> None:
             part = boxes.shifted(slab, box)
-            fine = Resampling(frame.shape, frame.shape, part, (fine_sigma / frame.steps).tolist())
-            back = Resampling(coarse, frame.shape, part)
-            pixels = read(fine)
-            maps.boundary[slab] = pixels[boxes.relative(part, fine.source)]
-            maps.relief[slab] = fine(pixels) + back(
-                WIDE_SHARE * wide[boxes.relative(back.source, needed)]
-            )
+            blur = Resampling(frame.shape, frame.shape, part, (fine_sigma / frame.steps).tolist())
+            enlarge = Resampling(coarse, frame.shape, part)
+            pixels = self._scaled(blur.source)
+            slopes = enlarge(WIDE_SHARE * wide[boxes.relative(enlarge.source, needed)])
+            boundary[slab] = pixels[boxes.relative(part, blur.source)]
+            relief[slab] = blur(pixels) + slopes
 
         in_threads("Smoothing", combine, boxes.slabs(shape, 16))
-        return maps
+        return Maps(boundary, relief)
+
+    def _scaled(self, box: Box) -> Array:
+        pixels = self.frame.read(box)
+        values = pixels[0] if len(pixels) == 1 else pixels.mean(0)
+        return ((values - self.low) / (self.high - self.low)).clip(0, 1)
+
+    def _widely_smoothed(self, coarse: tuple[int, ...], box: Box) -> Array:
+        """On a box of a coarse grid, which is much quicker."""
+        sigma = (WIDE * self.size / self.frame.steps).tolist()
+        depth, height, width = shape = boxes.shape_of(box)
+        smoothed = np.empty(shape, np.float32)
+
+        def shrink(slab: Box) -> None:
+            resample = Resampling(self.frame.shape, coarse, boxes.shifted(slab, box), sigma)
+            smoothed[slab] = resample(self._scaled(resample.source))
+
+        sides = (16, height, width) if depth > 1 else (1, 128, width)
+        in_threads("Smoothing", shrink, boxes.grid(shape, sides))
+        return smoothed

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy import ndimage
@@ -17,6 +19,9 @@ from .correction import Spot
 NECKS = 0.15  # where the image shows no border, a narrow place is the best guess
 COMPACTNESS = 0.1  # and failing that, midway between the marks
 CROSSING = 50  # the length of a detour that a path takes sooner than cross a border
+
+
+Wish: TypeAlias = Sequence[Sequence[Spot]]  # one group that belongs together, or two that part
 
 
 def path(costs: Array, start: Array, goal: Array) -> Array | None:
@@ -45,62 +50,71 @@ class _Marks:
         }
         return True
 
-    def honouring(self, groups: Sequence[Sequence[Spot]], costs: Array) -> _Marks | None:
+    def honouring(self, wish: Wish, costs: Array) -> _Marks | None:
         """With each group joined by paths, and two groups apart; None if that cannot be."""
         marks = _Marks(self.image.copy(), set(self.apart))
-        image = marks.image
-        for group in groups:
-            for spot in group[1:]:
-                keep, other = int(image[group[0]]), int(image[spot])
-                if keep != other:
-                    start, goal = image == keep, image == other
-                    route = path(np.where((image == 0) | start | goal, costs, -1), start, goal)
-                    if route is None or not marks.unite(keep, other):
-                        return None
-                    image[tuple(route.T)] = keep
-        if len(groups) == 2:
-            pair = frozenset(int(image[group[0]]) for group in groups)
+        for first, *others in wish:
+            if not all(marks._connect(first, other, costs) for other in others):
+                return None
+        if len(wish) == 2:
+            pair = frozenset(int(marks.image[group[0]]) for group in wish)
             if len(pair) == 1:
                 return None
             marks.apart.add(pair)
         return marks
 
+    def _connect(self, first: Spot, second: Spot, costs: Array) -> bool:
+        keep = int(self.image[first])
+        other = int(self.image[second])
+        if keep == other:
+            return True
+        start = self.image == keep
+        goal = self.image == other
+        is_passable = (self.image == 0) | start | goal
+        route = path(np.where(is_passable, costs, -1), start, goal)
+        if route is None or not self.unite(keep, other):
+            return False
+        self.image[tuple(route.T)] = keep
+        return True
+
+    def spread(self, pool: Array, boundary: Array, steps: Array) -> None:
+        """Until they fill the pool."""
+        width = np.ones(pool.shape) if pool.all() else ndimage.distance_transform_edt(pool, steps)
+        relief = np.sqrt(boundary) - NECKS * width / width.max()
+        compactness = COMPACTNESS / max(pool.shape)
+        self.image = watershed(relief, self.image, mask=pool, compactness=compactness)
+
+    def unite_where_allowed(self, boundary: Array, steps: Array) -> None:
+        """Across the weakest borders first."""
+        graph = border_graph(self.image.astype(np.int32), boundary, steps)
+        names = np.arange(graph.n_nodes)
+        for edge in graph.edges[np.argsort(graph.weights, kind="stable")]:
+            keep, other = names[edge].tolist()
+            if keep and other and keep != other and self.unite(keep, other):
+                names[names == other] = keep
+
+
+def _first_marks(seeds: Array, wishes: Sequence[Wish]) -> _Marks:
+    """One for each seed, all of which must stay apart, and one for each other spot."""
+    ids = np.union1d(seeds, [0])
+    image = np.searchsorted(ids, seeds)
+    spots = (spot for wish in wishes for group in wish for spot in group)
+    for mark, spot in enumerate(spots, len(ids)):
+        if not image[spot]:
+            image[spot] = mark
+    return _Marks(image, set(map(frozenset, itertools.combinations(range(1, len(ids)), 2))))
+
 
 def divide(
-    pool: Array,
-    boundary: Array,
-    steps: Array,
-    seeds: Array,
-    wishes: Iterable[Sequence[Sequence[Spot]]],
+    pool: Array, boundary: Array, steps: Array, seeds: Array, wishes: Sequence[Wish]
 ) -> Array:
-    """Divide the connected ``pool`` into as few parts as the wishes allow, the first foremost.
-
-    A wish is one group of spots that belong together, or two that also belong apart.
-    """
-    wishes = list(wishes)
-    ids, image = np.unique(np.r_[0, (seeds * pool).ravel()], return_inverse=True)
-    if len(ids) <= 2 and all(len(groups) == 1 for groups in wishes):
+    """Divide the connected ``pool`` into as few parts as the wishes allow, the first foremost."""
+    marks = _first_marks(np.where(pool, seeds, 0), wishes)
+    if not marks.apart and all(len(wish) == 1 for wish in wishes):
         return pool.astype(np.int32)
-    sown = range(1, len(ids))
-    marks = _Marks(
-        image[1:].reshape(pool.shape), {frozenset((a, b)) for a in sown for b in sown if a < b}
-    )
-    spots = (spot for groups in wishes for group in groups for spot in group)
-    for mark, spot in enumerate(spots, len(ids)):
-        marks.image[spot] = marks.image[spot] or mark
     costs = np.where(pool, 1 + CROSSING * boundary, -1)
-    for groups in wishes:
-        marks = marks.honouring(groups, costs) or marks
-
-    width = ndimage.distance_transform_edt(pool, steps) if not pool.all() else np.ones(pool.shape)
-    relief = np.sqrt(boundary) - NECKS * width / width.max()
-    marks.image = watershed(
-        relief, marks.image, mask=pool, compactness=COMPACTNESS / max(pool.shape)
-    )
-    graph = border_graph(marks.image.astype(np.int32), boundary, steps)
-    names = np.arange(graph.n_nodes)
-    for edge in graph.edges[np.argsort(graph.weights, kind="stable")]:
-        keep, other = names[edge].tolist()
-        if keep and other and keep != other and marks.unite(keep, other):
-            names[names == other] = keep
+    for wish in wishes:
+        marks = marks.honouring(wish, costs) or marks
+    marks.spread(pool, boundary, steps)
+    marks.unite_where_allowed(boundary, steps)
     return marks.image

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import sparse
+from scipy import ndimage, sparse
 
 from ..runtime.arrays import Array
 from ..solver.edges import Graph
@@ -11,39 +11,56 @@ from .superpixels import pieces
 
 STEEPNESS = 12  # a clear border is then a thousand times as long a way as a region's inside
 COMPACTNESS = 0.01  # per pixel: seeds in one flat superpixel share it evenly
+ON_BACKGROUND = 1e-3  # how much a seed's pixel counts there, in finding the seed's superpixel
 
 
-def plant(nodes: Array, seeds: Array, boundary: Array) -> tuple[Array, Array]:
-    """Superpixels in which each seed lies whole in a node of its own, and each node's seed id."""
-    from scipy.ndimage import find_objects
+def plant(nodes: Array, seeds: Array, boundary: Array) -> Array:
+    """Superpixels in which each seed lies whole in a node of its own."""
+    is_seed = seeds > 0
+    n_nodes = int(nodes.max()) + 1
+    if not is_seed.any():
+        return nodes
+    _, rank = np.unique(seeds[is_seed], return_inverse=True)
+    markers = np.zeros(nodes.shape, np.int32)
+    markers[is_seed] = n_nodes + rank
+
+    host = _hosts(rank, nodes[is_seed], n_nodes)
+    seeds_hosted = np.bincount(host, minlength=n_nodes)
+    seeds_hosted[0] = 0
+    is_alone = seeds_hosted[host] == 1
+    renamed = np.arange(n_nodes, dtype=np.int32)
+    renamed[host[is_alone]] = n_nodes + np.flatnonzero(is_alone)
+    planted = renamed[nodes]
+    _share_out(planted, np.flatnonzero(seeds_hosted > 1), markers, boundary)
+    planted[is_seed] = markers[is_seed]
+    return pieces(planted)
+
+
+def of_nodes(nodes: Array, seeds: Array) -> Array:
+    """The id of the seed in each node, or 0."""
+    is_seed = seeds > 0
+    seed_of = np.zeros(nodes.max() + 1, np.int32)
+    seed_of[nodes[is_seed]] = seeds[is_seed]
+    return seed_of
+
+
+def _hosts(seed: Array, node: Array, n_nodes: int) -> Array:
+    """The superpixel that holds most of each seed, from the seed and the node of each pixel."""
+    counts = ON_BACKGROUND + (node > 0)
+    overlap = sparse.csr_array((counts, (seed, node)), (seed.max() + 1, n_nodes))
+    return np.ravel(overlap.argmax(1))
+
+
+def _share_out(nodes: Array, shared: Array, markers: Array, boundary: Array) -> None:
+    """Divide these superpixels among the seeds in them, in place."""
     from skimage.segmentation import watershed
 
-    sown = seeds > 0
-    if not sown.any():
-        return nodes, np.zeros(nodes.max() + 1, np.int32)
-    ids, rank = np.unique(seeds[sown], return_inverse=True)
-    n = int(nodes.max()) + 1
-    overlap = sparse.csr_array((1e-3 + (nodes[sown] > 0), (rank, nodes[sown])), (len(ids), n))
-    home = np.ravel(overlap.argmax(1))  # the superpixel that holds most of each seed
-    guests = np.bincount(home, minlength=n) * (np.arange(n) > 0)
-    markers = np.zeros(nodes.shape, np.int32)
-    markers[sown] = n + rank
-    renamed = np.arange(n, dtype=np.int32)
-    renamed[home[guests[home] == 1]] = n + np.flatnonzero(guests[home] == 1)
-    planted = renamed[nodes]
-    if (guests > 1).any():
-        extents = find_objects(nodes)
-        for shared in np.flatnonzero(guests > 1):
-            box = extents[shared - 1]
-            inside = nodes[box] == shared
-            planted[box][inside] = watershed(
-                boundary[box], markers[box], mask=inside, compactness=COMPACTNESS
-            )[inside]
-    planted[sown] = markers[sown]
-    planted = pieces(planted)
-    seed_of = np.zeros(planted.max() + 1, np.int32)
-    seed_of[planted[sown]] = seeds[sown]
-    return planted, seed_of
+    extents = ndimage.find_objects(nodes) if len(shared) else []
+    for node in shared:
+        box = extents[node - 1]
+        inside = nodes[box] == node
+        parts = watershed(boundary[box], markers[box], mask=inside, compactness=COMPACTNESS)
+        nodes[box][inside] = parts[inside]
 
 
 def territories(graph: Graph, seed_of: Array, widths: Array) -> Array:
@@ -53,10 +70,11 @@ def territories(graph: Graph, seed_of: Array, widths: Array) -> Array:
     """
     from scipy.sparse.csgraph import dijkstra
 
-    graph, sown = graph.only(graph.edges[:, 0] > 0), np.flatnonzero(seed_of)
-    if len(sown) == 0:
+    seeded = np.flatnonzero(seed_of)
+    if len(seeded) == 0:
         return np.zeros(graph.n_nodes, np.int64)
-    ways = widths[graph.edges].sum(1) * np.exp(STEEPNESS * graph.weights)
-    network = sparse.csr_array((ways, tuple(graph.edges.T)), (graph.n_nodes,) * 2)
-    *_, sources = dijkstra(network, False, sown, return_predecessors=True, min_only=True)
-    return seed_of.astype(np.int64)[sources.clip(0)] * (sources > 0)
+    graph = graph.only(graph.edges[:, 0] > 0)
+    distances = widths[graph.edges].sum(1) * np.exp(STEEPNESS * graph.weights)
+    network = sparse.csr_array((distances, tuple(graph.edges.T)), (graph.n_nodes,) * 2)
+    *_, nearest = dijkstra(network, False, seeded, return_predecessors=True, min_only=True)
+    return np.where(nearest > 0, seed_of[nearest.clip(0)], 0).astype(np.int64)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..images import boxes
@@ -10,7 +12,15 @@ from ..runtime.compiled import kernel
 from ..runtime.threads import in_threads
 
 STAGE = "Making superpixels"
-OUTSIDE, LOWEST = -1, -2
+OUTSIDE = -1  # in place of the index of a lower neighbour
+LOWEST = -2
+
+
+@kernel
+def _steeper(way: tuple[Any, int], drop: Any, move: int, wins_ties: bool) -> tuple[Any, int]:
+    """The steeper of two ways down. A way is its drop, and the move in the flat index."""
+    best, _ = way
+    return (drop, move) if (drop > best) | (wins_ties & (drop == best)) else way
 
 
 @kernel
@@ -20,27 +30,29 @@ def _point_downhill(relief: Array, slope: Array, start: int, stop: int, to: Arra
     Of two equal pixels the earlier counts as lower, so that a plateau drains and no path cycles.
     """
     depth, height, width = relief.shape
+    per_z, per_y, per_x = slope
     for row in range(start, stop):
-        z, y = row // height, row % height
+        z, y = divmod(row, height)
         here = relief[z, y]
-        above, below = relief[z, max(y - 1, 0)], relief[z, min(y + 1, height - 1)]
-        behind, ahead = relief[max(z - 1, 0), y], relief[min(z + 1, depth - 1), y]
+        above = relief[z, max(y - 1, 0)]
+        below = relief[z, min(y + 1, height - 1)]
+        behind = relief[max(z - 1, 0), y]
+        ahead = relief[min(z + 1, depth - 1), y]
         for x in range(width):
-            value, best, move = here[x], np.float32(0), 0
-            drop = (value - here[min(x + 1, width - 1)]) * slope[2]
-            best, move = (drop, 1) if drop > best else (best, move)
-            drop = (value - below[x]) * slope[1]
-            best, move = (drop, width) if drop > best else (best, move)
-            drop = (value - ahead[x]) * slope[0]
-            best, move = (drop, width * height) if drop > best else (best, move)
-            drop = (value - behind[x]) * slope[0]
-            best, move = (drop, -width * height) if (drop >= best) & (z > 0) else (best, move)
-            drop = (value - above[x]) * slope[1]
-            best, move = (drop, -width) if (drop >= best) & (y > 0) else (best, move)
-            drop = (value - here[max(x - 1, 0)]) * slope[2]
-            move = -1 if (drop >= best) & (x > 0) else move
+            value = here[x]
+            way = (np.float32(0), 0)
+            way = _steeper(way, (value - here[min(x + 1, width - 1)]) * per_x, 1, False)
+            way = _steeper(way, (value - below[x]) * per_y, width, False)
+            way = _steeper(way, (value - ahead[x]) * per_z, width * height, False)
+            way = _steeper(way, (value - behind[x]) * per_z, -width * height, z > 0)
+            way = _steeper(way, (value - above[x]) * per_y, -width, y > 0)
+            way = _steeper(way, (value - here[max(x - 1, 0)]) * per_x, -1, x > 0)
+            _, move = way
             index = row * width + x
-            to[index] = OUTSIDE if np.isnan(value) else index + move if move else LOWEST
+            if np.isnan(value):
+                to[index] = OUTSIDE
+            else:
+                to[index] = index + move if move else LOWEST
 
 
 @kernel
@@ -59,20 +71,23 @@ def _follow(to: Array, start: int, stop: int) -> None:
             step = following
 
 
-def _rows_of(slab: Box, shape: tuple[int, ...]) -> tuple[int, int]:
+def _rows_of(slab: Box, height: int) -> tuple[int, int]:
     """The range of a slab among all the rows of a (z, y, x) array."""
-    return slab[0].start * shape[1] + slab[1].start, (slab[0].stop - 1) * shape[1] + slab[1].stop
+    planes, rows, _ = slab
+    return planes.start * height + rows.start, (planes.stop - 1) * height + rows.stop
 
 
 def basins(relief: Array, steps: Array) -> Array:
     """A watershed by steepest descent. Where the relief is NaN there is no superpixel."""
+    _, height, width = relief.shape
     to = np.empty(relief.size, np.int32)
-    slope, width = (1 / steps).astype(np.float32), relief.shape[2]
-    rows = [_rows_of(slab, relief.shape) for slab in boxes.slabs(relief.shape)]
+    slope = (1 / steps).astype(np.float32)
+    rows = [_rows_of(slab, height) for slab in boxes.slabs(relief.shape)]
     in_threads(STAGE, lambda span: _point_downhill(relief, slope, *span, to), rows)
     lowest = np.flatnonzero(to == LOWEST)
-    to[lowest] = ~np.arange(1, len(lowest) + 1)
-    in_threads(STAGE, lambda span: _follow(to, span[0] * width, span[1] * width), rows)
+    to[lowest] = ~np.arange(1, len(lowest) + 1)  # inverted, a basin's number is a negative code
+    pixels = [(start * width, stop * width) for start, stop in rows]
+    in_threads(STAGE, lambda span: _follow(to, *span), pixels)
     return np.invert(to, out=to).reshape(relief.shape)
 
 

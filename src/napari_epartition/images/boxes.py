@@ -103,3 +103,51 @@ def middle(box: Box) -> Box:
     """The box of its middle pixel."""
     centres = ((part.start + part.stop) // 2 for part in box)
     return tuple(slice(centre, centre + 1) for centre in centres)
+
+
+def at(corner: Sequence[int], shape: Sequence[int] = (1, 1, 1)) -> Box:
+    """The box of a pixel, or of an array that begins there."""
+    return tuple(slice(start, start + side) for start, side in zip(corner, shape, strict=True))
+
+
+def within(spot: Sequence[int], box: Box) -> tuple[int, ...]:
+    """Where a pixel lies in an array that holds ``box``."""
+    return tuple(index - part.start for index, part in zip(spot, box, strict=True))
+
+
+def union(parts: Sequence[Box]) -> Box:
+    """The smallest box that holds them all."""
+    return tuple(
+        slice(min(span.start for span in spans), max(span.stop for span in spans))
+        for spans in zip(*parts, strict=True)
+    )
+
+
+def scaled(box: Box, factors: Sequence[int]) -> Box:
+    return tuple(
+        slice(part.start * factor, part.stop * factor)
+        for part, factor in zip(box, factors, strict=True)
+    )
+
+
+def thinned(box: Box, strides: Sequence[int]) -> Box:
+    """What is left of a box on a grid that takes only every so many pixels."""
+    return tuple(
+        slice(math.ceil(part.start / stride), math.ceil(part.stop / stride))
+        for part, stride in zip(box, strides, strict=True)
+    )
+
+
+def are_chained(parts: Sequence[Box]) -> bool:
+    """Whether each can be reached from the first through boxes that overlap or touch."""
+
+    def touch(first: Box, second: Box) -> bool:
+        pairs = zip(first, second, strict=True)
+        return all(a.start <= b.stop and b.start <= a.stop for a, b in pairs)
+
+    reached = list(parts[:1])
+    waiting = list(parts[1:])
+    for box in reached:  # which grows
+        reached += [part for part in waiting if touch(box, part)]
+        waiting = [part for part in waiting if not touch(box, part)]
+    return not waiting

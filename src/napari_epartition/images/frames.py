@@ -87,10 +87,14 @@ class Frame:
         """A distance in pixels of the plane, as whole steps along each axis."""
         return np.ceil(distance / self.steps).astype(int).tolist()
 
-    def holding(self, box: Box) -> Frame:
+    def around(self, box: Box, distance: float) -> Box:
+        """A box with a margin, as far as the frame goes."""
+        return boxes.grown(box, self.reach(distance), self.shape)
+
+    def holding(self, box: Box | None) -> Frame:
         """The same frame with a box in memory, so that lazy data is decoded only once."""
         frame = copy(self)  # with the origin, if that has been read
-        frame.held = box, self.raw(box)
+        frame.held = None if box is None else (box, self.raw(box))
         return frame
 
     def with_channels(self, kept: list[int]) -> Frame:
@@ -108,7 +112,7 @@ class Frame:
     def raw(self, box: Box) -> Array:
         if self.held and boxes.contains(self.held[0], box):
             return self.held[1][:, *boxes.relative(box, self.held[0])]
-        pixels = fetch(self.image.data, self.image.axes or "", self.time, box)
+        pixels = fetch(self.image.data, self.image.axis_letters, self.time, box)
         return pixels if self.channels is None else pixels[list(self.channels)]
 
     @cached_property

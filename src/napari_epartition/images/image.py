@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,14 @@ from . import units
 AXES = "TCZYX"
 RGB = ("red", "green", "blue")
 MAX_CHANNELS = 256
+FEW_CHANNELS = 4  # an axis that is no longer is taken for the channels, if no axes are stated
+
+
+class Outline(NamedTuple):
+    """Stands in for an array whose values are not needed."""
+
+    shape: tuple[int, ...]
+    dtype: Any
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +56,23 @@ class Image:
     is_labels: bool = False  # as its file says
 
     @property
+    def axis_letters(self) -> str:
+        """The axes, or their usual meaning if they are not stated."""
+        return self.axes or guess_axes(tuple(self.data.shape))
+
+    @property
     def sizes(self) -> dict[str, int]:
         """The length of each of the five axes: 1 where it is absent."""
-        return dict.fromkeys(AXES, 1) | dict(zip(self.axes or "", self.data.shape, strict=True))
+        return dict.fromkeys(AXES, 1) | dict(zip(self.axis_letters, self.data.shape, strict=True))
 
     @property
     def label_axes(self) -> str:
-        return (self.axes or "").replace("C", "")
+        return self.axis_letters.replace("C", "")
+
+    @property
+    def standard_axes(self) -> str:
+        """The labels' axes in the order in which they are stored."""
+        return "".join(axis for axis in "TZYX" if axis in self.label_axes)
 
     @property
     def label_shape(self) -> tuple[int, ...]:
@@ -75,6 +93,28 @@ class Image:
     def pixel(self) -> float:
         """The side of a square with a pixel's area."""
         return math.sqrt(self.voxel[1] * self.voxel[2])
+
+    def in_pixels(self, length: float) -> float:
+        """Rounded, so that the same length in another unit gives the same labels."""
+        return float(f"{length / self.pixel:.6g}")
+
+    def channel_number(self, channel: int | str) -> int:
+        """From a number or a name. A number that no channel has may be a name, such as 405."""
+        total = self.sizes["C"]
+        names = self.channel_names or ()
+        if not isinstance(channel, str) and -total <= channel < total:
+            return channel % total
+        if str(channel) in names:
+            return names.index(str(channel))
+        named = f" and named {', '.join(names)}" if names else ""
+        raise ValueError(
+            f"There is no channel {channel!r}: with axes {self.axes} the image has {total}, "
+            f"numbered from 0{named}"
+        )
+
+    def outline(self) -> Image:
+        """With its shape and all that is known of it, but no pixels."""
+        return replace(self, data=Outline(tuple(self.data.shape), np.dtype(self.data.dtype)))
 
     def calibrated(self, spacing: Any = None, unit: str | None = None) -> Image:
         """With another spacing; or, given a unit alone, with its own spacing in that unit."""
@@ -102,8 +142,8 @@ class Image:
             raise ValueError("image has an unknown shape: call compute_chunk_sizes() on it first")
         if 0 in shape:
             raise ValueError(f"image is empty: its shape is {shape}")
-        image = replace(self, axes=check_axes(self.axes or guess_axes(shape)))
-        if len(image.axes or "") != len(shape):
+        image = replace(self, axes=check_axes(self.axis_letters))
+        if len(image.axis_letters) != len(shape):
             raise ValueError(f"axes {image.axes!r} do not fit an image of shape {shape}")
         if image.sizes["C"] > MAX_CHANNELS:
             raise ValueError(
@@ -142,20 +182,22 @@ def as_array(data: Any) -> Lazy:
 
 def guess_axes(shape: tuple[int, ...]) -> str:
     """The usual meaning of a shape: a short last axis is colour, and a stack is a volume."""
-    if len(shape) > 2 and shape[-1] <= 4 and min(shape[-3:-1]) > 4:
+    is_short = [side <= FEW_CHANNELS for side in shape]
+    if len(shape) > 2 and is_short[-1] and not any(is_short[-3:-1]):
         return "TZYXC"[-len(shape) :]
     if len(shape) == 4:
-        return "CZYX" if shape[0] <= min(4, shape[1]) else "ZCYX" if shape[1] <= 4 else "TZYX"
-    if len(shape) == 5:
-        return "TZCYX" if shape[2] <= 4 < shape[1] else AXES
+        if is_short[0] and shape[0] <= shape[1]:
+            return "CZYX"
+        return "ZCYX" if is_short[1] else "TZYX"
+    if len(shape) == 5 and is_short[2] and not is_short[1]:
+        return "TZCYX"
     return AXES[-len(shape) :]
 
 
 def is_ambiguous(shape: tuple[int, ...]) -> bool:
     """Whether a wrong guess at the axes would change the result."""
-    return any(side > 1 for side in shape[:-2]) and not (
-        len(shape) == 3 and guess_axes(shape) == "YXC"
-    )
+    is_stack = any(side > 1 for side in shape[:-2])
+    return is_stack and guess_axes(shape) != "YXC"
 
 
 def check_axes(axes: str) -> str:
@@ -166,15 +208,9 @@ def check_axes(axes: str) -> str:
 
 
 def check_spacing(spacing: Any) -> tuple[float, ...]:
-    steps = (
-        np.asarray(spacing)
-        if np.iterable(spacing) and all(map(np.isscalar, spacing))
-        else np.zeros(0)
-    )
-    if (
-        steps.dtype.kind not in "iuf"
-        or steps.shape not in ((2,), (3,))
-        or not np.all((steps > 0) & np.isfinite(steps))
-    ):
+    is_flat = np.iterable(spacing) and all(map(np.isscalar, spacing))
+    steps = np.asarray(spacing if is_flat else ())
+    are_numbers = steps.dtype.kind in "iuf" and steps.shape in ((2,), (3,))
+    if not (are_numbers and np.all((steps > 0) & np.isfinite(steps))):
         raise ValueError(f"spacing must be (y, x) or (z, y, x), each above 0, not {spacing!r}")
     return tuple(steps.astype(float).tolist())

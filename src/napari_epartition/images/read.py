@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..runtime.errors import BAD_INPUT, reading
 from . import units
 from .image import RGB, Image
 from .palette import from_palette
@@ -34,18 +35,13 @@ def _picture(path: Path) -> dict[str, Image]:
     content = path.read_bytes()
     is_png = imagecodecs.png_check(content)
     # Not PIL.Image.open, which refuses stitched images as too large.
-    with (PngImagePlugin.PngImageFile if is_png else JpegImagePlugin.JpegImageFile)(
-        path
-    ) as picture:
+    opener = PngImagePlugin.PngImageFile if is_png else JpegImagePlugin.JpegImageFile
+    with opener(path) as picture:
         if is_png and getattr(picture, "n_frames", 1) > 1:
             raise ValueError("it is animated: save its frames as a TIFF")
         if picture.mode == "P":
-            return {
-                "": from_palette(
-                    Image(np.asarray(picture), "YX"),
-                    np.reshape(picture.getpalette() or [], (-1, 3)),
-                )
-            }
+            colours = np.reshape(picture.getpalette() or [], (-1, 3))
+            return {"": from_palette(Image(np.asarray(picture), "YX"), colours)}
         if is_png and picture.mode in ("RGB", "RGBA"):
             data = imagecodecs.png_decode(content)  # Pillow would cut 16 bits to 8
         else:
@@ -63,25 +59,17 @@ def _vendor(path: Path) -> dict[str, Image]:
             f"{path.suffix} files need the 'formats' extra: pip install "
             '"napari-epartition[formats]"'
         ) from error
-    file, series = BioImage(path), {}
+    file = BioImage(path)
+    series = {}
     for number, scene in enumerate(file.scenes):
         file.set_scene(scene)
-        order = file.dims.order
-        data = file.dask_data[
-            tuple(
-                slice(None) if n > 1 or a in "YX" else 0
-                for a, n in zip(order, file.shape, strict=True)
-            )
-        ]
-        axes = "".join(
-            a for a, n in zip(order, file.shape, strict=True) if n > 1 or a in "YX"
-        ).replace("S", "C")
-        lengths = {
-            axis: (step, "µm") for axis, step in zip("ZYX", file.physical_pixel_sizes, strict=True)
-        }
-        series[f"s{number}"] = Image(
-            data, axes, *units.calibration(lengths, axes), tuple(map(str, file.channel_names))
-        )
+        lengths = dict(zip(file.dims.order, file.shape, strict=True))
+        kept = [axis for axis, length in lengths.items() if length > 1 or axis in "YX"]
+        data = file.dask_data[tuple(slice(None) if axis in kept else 0 for axis in lengths)]
+        axes = "".join(kept).replace("S", "C")
+        steps = zip("ZYX", file.physical_pixel_sizes, strict=True)
+        spacing, unit = units.calibration({axis: (step, "µm") for axis, step in steps}, axes)
+        series[f"s{number}"] = Image(data, axes, spacing, unit, tuple(map(str, file.channel_names)))
     return series
 
 
@@ -103,12 +91,8 @@ def read_all(path: Path) -> dict[str, Image]:
         raise FileNotFoundError(f"{path} does not exist")
     if not is_image(path):
         raise ValueError(f"{path.name} is not of a kind that can be read: {', '.join(READERS)}")
-    try:
+    with reading(path):
         series = READERS[path.suffix.lower()](path)
-    except (ImportError, MemoryError):
-        raise
-    except Exception as error:  # each library has its own ways to fail on a damaged file
-        raise ValueError(f"Cannot read {path.name}: {error or type(error).__name__}") from error
     if not series:
         raise ValueError(f"Cannot read {path.name}: it holds no image")
     return {name: replace(image, name=path.name) for name, image in series.items()}
@@ -121,7 +105,8 @@ def stated(path: Path) -> Image | None:
     reader = READERS.get(path.suffix.lower())
     if reader in (None, _picture):
         return None
-    with suppress(Exception):  # the pixels came from another reader, which may know more formats
+    # The pixels came from another reader, which may know more formats.
+    with suppress(*BAD_INPUT), reading(path):
         (image,) = (read_series(path, 0) if reader is _tiff else read_all(path)).values()
         return replace(image, name=path.name)
     return None

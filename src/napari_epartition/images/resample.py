@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -21,21 +22,25 @@ class Taps(NamedTuple):
     weight: Array
 
 
+def _catmull_rom(x: Array) -> Array:
+    near = (1.5 * x - 2.5) * x**2 + 1
+    far = ((2.5 - 0.5 * x) * x - 4) * x + 2
+    return np.select([x < 1, x < 2], [near, far])
+
+
 @lru_cache(maxsize=256)
 def _taps(n_in: int, n_out: int, start: int, stop: int, sigma: float) -> Taps:
     ratio = n_in / n_out
     centre = (np.arange(start, stop) + 0.5) * ratio - 0.5
     stretch = max(ratio, 1.0)  # a wider filter, to shrink without aliasing
-    reach = int(np.ceil(3 * sigma if sigma else 2 * stretch if ratio != 1 else 0))
-    index = np.floor(centre)[:, None] + np.arange(min(0, (ratio != 1) - reach), reach + 1)
-    x = np.abs(index - centre[:, None])
+    reach = 0 if ratio == 1 else math.ceil(2 * stretch)
     if sigma:
-        weight = np.exp(-0.5 * (x / sigma) ** 2)
-    else:  # Catmull-Rom
-        x /= stretch
-        weight = np.where(
-            x < 1, (1.5 * x - 2.5) * x**2 + 1, (x < 2) * (((2.5 - 0.5 * x) * x - 4) * x + 2)
-        )
+        reach = math.ceil(3 * sigma)
+    # A centre between two inputs has one more of them after it than before.
+    before = reach if ratio == 1 else max(reach - 1, 0)
+    index = np.floor(centre)[:, None] + np.arange(-before, reach + 1)
+    distance = np.abs(index - centre[:, None])
+    weight = np.exp(-0.5 * (distance / sigma) ** 2) if sigma else _catmull_rom(distance / stretch)
     index = index.clip(0, n_in - 1)
     first = int(index.min())
     weight /= weight.sum(1, keepdims=True)
@@ -51,7 +56,8 @@ def _filter(data: Array, index: Array, weight: Array, out: Array) -> None:
     """Along the middle axis of (before, axis, after)."""
     for a in range(data.shape[0]):
         if data.shape[2] == 1:
-            line, result = data[a].ravel(), out[a].ravel()
+            line = data[a].ravel()
+            result = out[a].ravel()
             for i in range(len(index)):
                 total = np.float32(0)
                 for k in range(index.shape[1]):
@@ -62,7 +68,8 @@ def _filter(data: Array, index: Array, weight: Array, out: Array) -> None:
             for b in range(data.shape[2]):
                 out[a, i, b] = 0
             for k in range(index.shape[1]):
-                row, factor = index[i, k], weight[i, k]
+                row = index[i, k]
+                factor = weight[i, k]
                 for b in range(data.shape[2]):
                     out[a, i, b] += factor * data[a, row, b]
 
@@ -83,7 +90,10 @@ class Resampling:
         sigma: Sequence[float] = (0, 0, 0),
     ) -> None:
         parts = zip(shape_in, shape_out, box or whole(shape_out), sigma, strict=True)
-        self._taps = [_taps(a, b, part.start, part.stop, s * (a > 1)) for a, b, part, s in parts]
+        self._taps = [
+            _taps(n_in, n_out, part.start, part.stop, blur if n_in > 1 else 0)
+            for n_in, n_out, part, blur in parts
+        ]
         self._order = np.argsort(np.divide(shape_out, shape_in), kind="stable").tolist()
         if np.prod(shape_out) > np.prod(shape_in):  # the last axis is slowest: do it while small
             self._order.reverse()
@@ -95,7 +105,8 @@ class Resampling:
             axis = data.ndim - 3 + spatial
             if data.shape[axis] == len(index) and 1 in index.shape:
                 continue
-            before, after = data.shape[:axis], data.shape[axis + 1 :]
+            before = data.shape[:axis]
+            after = data.shape[axis + 1 :]
             folded = np.ascontiguousarray(data, np.float32).reshape(
                 int(np.prod(before)), data.shape[axis], -1
             )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 import tifffile
 
 from ..runtime.arrays import Array, Lazy
+from ..runtime.errors import reading
 from . import units
 from .frames import standard
 from .image import AXES, RGB, Image
@@ -20,6 +20,7 @@ from .palette import from_palette
 
 SOFTWARE = "napari-epartition labels"
 LAZY_ABOVE = 2**27  # bytes
+COLOUR_SPACES = (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.YCBCR)
 
 Lengths = dict[str, tuple[float | None, str | None]]
 
@@ -38,7 +39,7 @@ class _OnDisk:
         return len(self.shape)
 
     def __getitem__(self, index: Any) -> Array:
-        with tifffile.TiffFile(self.path) as file:
+        with reading(self.path), tifffile.TiffFile(self.path) as file:
             series = file.series[self.series]
             if series.dataoffset is not None:
                 mapped = np.memmap(
@@ -62,69 +63,76 @@ def read_series(path: Path, lazy_above: int = LAZY_ABOVE) -> dict[str, Image]:
 def _check_complete(file: Any, size: int) -> None:
     """tifffile reads what there is of a stack that was cut short, and only logs the loss."""
     planes = sum(series.size // series.keyframe.size for series in file.series)
-    stated = (file.imagej_metadata or {}).get("images", 0)
+    stated_planes = (file.imagej_metadata or {}).get("images", 0)
     file.filehandle.seek(file.pages.next_page_offset or 0)
-    dangling = len(file.pages) and any(file.filehandle.read(file.tiff.offsetsize))
-    missing = any(
-        s.dataoffset is None and any(page is None for page in s.pages) for s in file.series
-    )
-    if (
-        planes < stated
-        or dangling
-        or missing
-        or any((s.dataoffset or -s.nbytes) + s.nbytes > size for s in file.series)
-    ):
+    points_to_nothing = len(file.pages) and any(file.filehandle.read(file.tiff.offsetsize))
+    lacks_pixels = any(_lacks_pixels(series, size) for series in file.series)
+    if planes < stated_planes or points_to_nothing or lacks_pixels:
         raise ValueError(
             "some of its planes are missing, so it is truncated or lacks its companion files"
         )
 
 
+def _lacks_pixels(series: Any, size: int) -> bool:
+    if series.dataoffset is None:
+        return any(page is None for page in series.pages)
+    return bool(series.dataoffset + series.nbytes > size)
+
+
 def _image(file: Any, path: Path, number: int, lazy_above: int) -> Image:
     series = file.series[number]
     data: Lazy = _OnDisk(path.resolve(), number, series.shape, series.dtype)
-    if sum(s.nbytes for s in file.series) <= lazy_above:
+    if sum(one.nbytes for one in file.series) <= lazy_above:
         data = series.asarray()
-    axes, names = series.axes, None
-    if "S" in axes and series.keyframe.photometric in (
-        tifffile.PHOTOMETRIC.RGB,
-        tifffile.PHOTOMETRIC.YCBCR,
-    ):
-        if axes.endswith("S") or series.kind != "shaped":
-            names = (*RGB, "alpha")[: series.sizes["sample"]]
-        else:  # tifffile stores a stack of three or four planes as colour, unless told otherwise
-            axes = axes.replace("S", "Q")
+    axes, names = _axes_and_colours(series)
     lengths = _resolution(file, series.keyframe)
     if file.is_ome:
         pixels = ElementTree.fromstring(file.ome_metadata).findall(".//{*}Pixels")[number]
-        stated = {
-            a: (pixels.get(f"PhysicalSize{a}"), pixels.get(f"PhysicalSize{a}Unit", "µm"))
-            for a in "ZYX"
-        }
-        lengths |= {axis: (float(step), unit) for axis, (step, unit) in stated.items() if step}
-        channels = [channel.get("Name", "") for channel in pixels.findall("{*}Channel")]
-        names = names or (tuple(channels) if channels and all(channels) else None)
+        lengths |= _ome_lengths(pixels)
+        names = names or _ome_channel_names(pixels)
     elif file.is_lsm:
         lengths = {axis: (file.lsm_metadata[f"VoxelSize{axis}"] * 1e6, "µm") for axis in "ZYX"}
-    axes = axes.replace("S", "C")
-    known = set(axes) <= set(AXES) and len(set(axes)) == len(axes)
-    spacing, unit = units.calibration(lengths, axes if known else "ZYX")
-    image = Image(
-        data,
-        axes if known else None,
-        spacing,
-        unit,
-        names,
-        is_labels=series.keyframe.software == SOFTWARE,
-    )
+    spacing, unit = units.calibration(lengths, axes or "ZYX")
+    image = Image(data, axes, spacing, unit, names, is_labels=series.keyframe.software == SOFTWARE)
+
     colours = series.keyframe.colormap
     if colours is None or file.is_imagej or file.is_ome or series.nbytes > LAZY_ABOVE:
         return image
-    return from_palette(image, colours.T >> 8 * (colours.max() > 255))
+    has_16_bits = colours.max() > 255
+    return from_palette(image, colours.T >> 8 if has_16_bits else colours.T)
+
+
+def _axes_and_colours(series: Any) -> tuple[str | None, tuple[str, ...] | None]:
+    """The axes, if all are known; and the channels' names, if they are colours."""
+    axes = series.axes
+    names = None
+    if "S" in axes and series.keyframe.photometric in COLOUR_SPACES:
+        # tifffile stores a stack of three or four planes as colour, unless told otherwise.
+        if series.kind == "shaped" and not axes.endswith("S"):
+            return None, None
+        names = (*RGB, "alpha")[: series.shape[axes.index("S")]]
+    axes = axes.replace("S", "C")
+    are_known = set(axes) <= set(AXES) and len(set(axes)) == len(axes)
+    return axes if are_known else None, names
+
+
+def _ome_lengths(pixels: ElementTree.Element) -> Lengths:
+    lengths: Lengths = {}
+    for axis in "ZYX":
+        if step := pixels.get(f"PhysicalSize{axis}"):
+            lengths[axis] = (float(step), pixels.get(f"PhysicalSize{axis}Unit", "µm"))
+    return lengths
+
+
+def _ome_channel_names(pixels: ElementTree.Element) -> tuple[str, ...] | None:
+    names = tuple(channel.get("Name", "") for channel in pixels.findall("{*}Channel"))
+    return names if names and all(names) else None
 
 
 def first_of_set(path: Path) -> Path:
     """The file with the first plane, where an OME-TIFF is spread over several."""
-    with suppress(Exception), tifffile.TiffFile(path) as file:  # damage is reported when it is read
+    # Damage is reported when the file is read.
+    with suppress(ValueError), reading(path), tifffile.TiffFile(path) as file:
         series = file.series[0]
         if series.is_multifile and (page := series[0]):
             return Path(page.parent.filehandle.path)
@@ -152,37 +160,43 @@ def _resolution(file: Any, page: Any) -> Lengths:
 
 def write_labels(path: Path, labels: Array, image: Image) -> None:
     """As an ImageJ hyperstack; as OME-TIFF where there are more ids than its 16 bits hold."""
-    axes = "".join(axis for axis in "TZYX" if axis in image.label_axes)
+    axes = image.standard_axes
     data = standard(labels, image.label_axes).reshape([image.sizes[axis] for axis in axes])
-    metadata: dict[str, Any] = {"axes": axes}
-    options: dict[str, Any] = {
-        "compression": "zlib",
-        "compressionargs": {"level": 1},
-        "photometric": "minisblack",
-        "software": SOFTWARE,
-    }
-    z, y, x = image.voxel
-    calibrated = axes.replace("Z", "") if image.lacks_z_step else axes
+    steps = dict(zip("ZYX", image.voxel, strict=True)) if image.spacing else {}
+    if image.lacks_z_step or "Z" not in axes:
+        steps.pop("Z", None)
     if labels.max() < 2**16:
-        if image.spacing:
-            unit = (
-                (image.unit or "unit")
-                .replace("µ", "u")
-                .encode("ascii", "backslashreplace")
-                .decode()
-            )
-            metadata |= {"unit": unit} | ({"spacing": z} if "Z" in calibrated else {})
-            options["resolution"] = (1 / x, 1 / y)
-        tifffile.imwrite(path, data.astype(np.uint16), imagej=True, metadata=metadata, **options)
-        return
-    if known := image.spacing and units.find(image.unit):
-        for axis, step in zip("ZYX", image.voxel, strict=True):
-            metadata |= (
-                {f"PhysicalSize{axis}": step, f"PhysicalSize{axis}Unit": known.symbol}
-                if axis in calibrated
-                else {}
-            )
-    big = math.prod(data.shape) >= 2**30
+        data = data.astype(np.uint16)
+        options = _imagej_options(steps, image.unit)
+    else:
+        data = data.astype(np.uint32)
+        options = _ome_options(steps, image.unit) | {"bigtiff": data.size >= 2**30}
+    options["metadata"]["axes"] = axes
     tifffile.imwrite(
-        path, data.astype(np.uint32), ome=True, bigtiff=big, metadata=metadata, **options
+        path,
+        data,
+        compression="zlib",
+        compressionargs={"level": 1},
+        photometric="minisblack",
+        software=SOFTWARE,
+        **options,
     )
+
+
+def _imagej_options(steps: dict[str, float], unit: str | None) -> dict[str, Any]:
+    if not steps:
+        return {"imagej": True, "metadata": {}}
+    in_ascii = (unit or "unit").replace("µ", "u").encode("ascii", "backslashreplace").decode()
+    metadata: dict[str, Any] = {"unit": in_ascii}
+    if "Z" in steps:
+        metadata["spacing"] = steps["Z"]
+    return {"imagej": True, "metadata": metadata, "resolution": (1 / steps["X"], 1 / steps["Y"])}
+
+
+def _ome_options(steps: dict[str, float], unit: str | None) -> dict[str, Any]:
+    metadata: dict[str, Any] = {}
+    if known := units.find(unit):
+        for axis, step in steps.items():
+            metadata[f"PhysicalSize{axis}"] = step
+            metadata[f"PhysicalSize{axis}Unit"] = known.symbol
+    return {"ome": True, "metadata": metadata}

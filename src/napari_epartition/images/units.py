@@ -44,9 +44,10 @@ def symbol(text: str | None) -> str | None:
 
 def factor(source: str | None, target: str | None) -> float | None:
     """What turns lengths in one unit into another; None if that is not known."""
-    a, b = find(source), find(target)
-    if a and b:
-        return a.micrometres / b.micrometres
+    source_unit = find(source)
+    target_unit = find(target)
+    if source_unit and target_unit:
+        return source_unit.micrometres / target_unit.micrometres
     return 1.0 if symbol(source) == symbol(target) else None
 
 
@@ -56,7 +57,8 @@ def calibration(
     """Spacing and unit, from what a file states for each axis. Steps of 1 in no unit say
     nothing.
     """
-    (x, unit), steps = lengths.get("X", (None, None)), []
+    x, unit = lengths.get("X", (None, None))
+    steps = []
     for axis in "ZYX" if "Z" in axes else "YX":
         step, own = lengths.get(axis, (None, None))
         if step is not None and 0 < abs(step) < math.inf:

@@ -10,10 +10,11 @@ import numpy as np
 from ..graph.borders import border_graph
 from ..images import boxes
 from ..images.frames import Frame, fetch
+from ..images.runs import Runs, find_runs
 from ..runtime.arrays import Array, Box, Lazy
 from .hulls import corners, starts_of
 from .outlines import PAD, perimeters, surfaces
-from .runs import Intensities, Runs, find_runs, intensities, moments
+from .runs import Intensities, intensities, moments
 
 
 class Totals(NamedTuple):

@@ -6,9 +6,9 @@ import itertools
 
 import numpy as np
 
+from ..images.runs import Runs
 from ..runtime.arrays import Array
 from ..runtime.compiled import kernel
-from .runs import Runs
 
 PAD = 2  # pixels around a block: a perimeter depends on the neighbours' neighbours
 DIRECTIONS = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if any(step)])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -12,9 +13,10 @@ from ..runtime.arrays import Array
 from ..runtime.onnx import load_onnxruntime
 
 HEADS = ("objects", "tissue", "cells")
-DIAMETER = 22.0  # pixels: the middle of the sizes that it was trained on
 STRIDE = 16  # a shift by a multiple of this shifts the output and changes nothing else
 SURVEY_CELL = 8  # pixels
+ZOOMS_PER_OCTAVE = 6
+MAX_ZOOM = 4.0
 
 
 class Contours(NamedTuple):
@@ -30,7 +32,7 @@ class Survey(NamedTuple):
 
     objects: Array  # the chance of objects or cells, at a size that the detector can work at
     tissue: Array
-    octaves: Array  # log2 of their diameter over DIAMETER
+    octaves: Array  # log2 of their diameter over the detector's
     whole_cells: Array  # the chance that they are confluent cells, or lie around stained nuclei
     too_small: Array  # the chance of regions that are too small to work at
     too_large: Array
@@ -56,6 +58,18 @@ class Prediction:
 @dataclass(frozen=True)
 class Detector:
     network: bytes = field(repr=False)  # in the ONNX format
+    diameter: float = 22.0  # pixels: the middle of the sizes that it was trained on
+    # Pixels across a typical region. This did best on the scored sets, and a ball of 22 has
+    # sections of about 19.5.
+    working_size: float = 19.5
+    volume_working_size: float = 22.0
+    halo: int = 32  # pixels of context around a block, beyond which only doubtful borders change
+
+    def zoom_for(self, size: float, ndim: int) -> float:
+        """In steps, so that a slightly different estimate of the size mostly changes nothing."""
+        working_size = self.working_size if ndim == 2 else self.volume_working_size
+        steps = round(ZOOMS_PER_OCTAVE * math.log2(working_size / size))
+        return float(min(2 ** (steps / ZOOMS_PER_OCTAVE), MAX_ZOOM))
 
     def predict(self, planes: Array) -> Prediction:
         """On (channel, plane, y, x), with one to three channels in about [0, 1]."""

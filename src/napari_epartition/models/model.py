@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from .constants import Constants
 from .detector import Detector
 from .perceptron import Perceptron
 
@@ -20,6 +21,7 @@ class Model:
     name: str  # changes with any of its weights. Settings, tables and caches carry it.
     detector: Detector = field(repr=False, compare=False)
     borders: Perceptron = field(repr=False, compare=False)  # the chance that a border is true
+    constants: Constants = field(default=Constants(), repr=False, compare=False)
 
     @classmethod
     def load(cls, folder: Path) -> Model:

@@ -19,7 +19,7 @@ def whole_file(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
         yield part
         part.replace(path)
     finally:
-        part.unlink(missing_ok=True)
+        remove(part)
 
 
 def refuse_existing(path: Path) -> None:

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
 from magicgui import widgets
-from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QComboBox, QFileDialog, QMessageBox, QScrollArea, QSizePolicy, QWidget
+from qtpy.QtCore import QEvent, QObject, Qt
+from qtpy.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QLabel,
+    QMessageBox,
+    QScrollArea,
+    QSizePolicy,
+    QWidget,
+)
 from superqt import QCollapsible
 
-from ..pipeline.settings import AUTO, OPTIONS, Settings, parse
-
-TYPED = ("length", "whole", "text", "axes", "spacing", "channel")
+from ..settings import kinds
+from ..settings.options import OPTIONS, Settings
 
 
 def tip(text: str) -> str:
@@ -23,37 +30,38 @@ def tip(text: str) -> str:
 
 
 def control(name: str) -> Any:
-    option, default = OPTIONS[name], getattr(Settings, name)
+    option = OPTIONS[name]
+    default = getattr(Settings, name)
     common: dict[str, Any] = {"name": name, "label": option.label, "tooltip": tip(option.help)}
-    if option.kind == "choice":
-        return narrow(widgets.ComboBox(choices=option.choices, value=default, **common))
-    if option.kind == "flag":
+    if option.kind.choices:
+        return narrow(widgets.ComboBox(choices=option.kind.choices, value=default, **common))
+    if option.kind is kinds.FLAG:
         return widgets.CheckBox(value=default, **common)
-    if option.kind == "number":
-        return widgets.FloatSlider(
-            value=default, min=option.limits[0], max=option.limits[1], step=0.05, **common
-        )
+    if option.kind is kinds.FRACTION:
+        return widgets.FloatSlider(value=default, min=-1, max=1, step=0.05, **common)
     box = widgets.LineEdit(**common)
-    box.native.setPlaceholderText(AUTO if default is None else "off")
+    box.native.setPlaceholderText(kinds.AUTO if default is None else "off")
     return box
 
 
-def read_control(box: Any) -> Any:
-    """The control's value; None for an empty text box."""
-    if OPTIONS[box.name].kind not in TYPED:
-        return box.value
-    value = parse(box.name, box.value)
-    return None if value == AUTO else value
+def layer_box(
+    viewer: Any, label: str, types: tuple[type, ...], tooltip: str, *, optional: bool = False
+) -> Any:
+    """A choice among the viewer's layers. ``reset_choices`` brings it up to date."""
+
+    def choices(_: Any) -> list[Any]:
+        fitting: list[Any] = [layer for layer in viewer.layers if isinstance(layer, types)]
+        present = [(layer.name, layer) for layer in fitting]
+        return [("none", None), *present] if optional else present
+
+    return narrow(widgets.ComboBox(label=label, choices=choices, tooltip=tip(tooltip)))
 
 
-def as_typed(value: Any) -> str:
-    if isinstance(value, tuple):
-        return ", ".join(map(as_typed, value))
-    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
-
-
-def write_control(box: Any, value: Any) -> None:
-    box.value = as_typed(value or None) if OPTIONS[box.name].kind in TYPED else value
+def plain_text(*parents: QWidget) -> None:
+    """Qt would take a file's unit such as "<b>x" for rich text."""
+    for parent in parents:
+        for label in parent.findChildren(QLabel):
+            label.setTextFormat(Qt.TextFormat.PlainText)
 
 
 def narrow(combo: Any) -> Any:
@@ -104,15 +112,47 @@ def holder(native: QWidget) -> Any:
     return made
 
 
-def folded(title: str, tooltip: str, parts: Sequence[Any]) -> Any:
-    fold: Any = QCollapsible(f"▸ {title}", expandedIcon=" ", collapsedIcon=" ")  # its own are black
-    fold.toggled.connect(lambda is_open: fold.setText(f"{'▾' if is_open else '▸'} {title}"))
-    fold.toggleButton().setToolTip(tip(tooltip))
-    fold.layout().setContentsMargins(0, 0, 0, 0)
-    fold.setDuration(0)
-    for part in parts:
-        fold.addWidget(part.native)
-    return holder(fold)
+class Fold:
+    """A group of controls that opens at a click. While it is closed, it names those in use."""
+
+    def __init__(self, title: str, tooltip: str) -> None:
+        self._title = title
+        self._parts: list[Any] = []
+        self._fold: Any = QCollapsible(expandedIcon=" ", collapsedIcon=" ")  # its own are black
+        self._fold.toggleButton().setToolTip(tip(tooltip))
+        self._fold.layout().setContentsMargins(0, 0, 0, 0)
+        self._fold.setDuration(0)
+        self._fold.toggled.connect(self._toggled)
+        self.in_use = note()
+        self.widget = group(holder(self._fold), self.in_use, labels=False)
+        self._toggled(False)
+
+    def add(self, part: Any) -> None:
+        self._parts.append(part)
+        self._fold.addWidget(part.native)
+
+    def show_in_use(self, names: Sequence[str]) -> None:
+        self.in_use.value = f"In use: {', '.join(names)}" if names else ""
+        self._toggled(self._fold.isExpanded())
+
+    def _toggled(self, is_open: bool) -> None:
+        self._fold.setText(f"{'▾' if is_open else '▸'} {self._title}")
+        self.in_use.visible = bool(self.in_use.value) and not is_open
+
+
+class Watcher(QObject):
+    """Calls back when a widget is closed, or taken out of its dock."""
+
+    def __init__(self, widget: QWidget, gone: Callable[[], None]) -> None:
+        super().__init__(widget)
+        self._gone = gone
+        widget.installEventFilter(self)
+
+    def eventFilter(self, widget: Any, event: Any) -> bool:
+        is_orphaned = event.type() == QEvent.Type.ParentChange and widget.parent() is None
+        if is_orphaned or event.type() in (QEvent.Type.Close, QEvent.Type.DeferredDelete):
+            self._gone()
+        return False
 
 
 def ask_to_save(parent: QWidget, title: str, name: str) -> Path | None:

@@ -7,11 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..pipeline.settings import AUTO, Settings
+from ..settings.kinds import AUTO
+from ..settings.options import Settings, changed
 from .controls import ask_for_folder, ask_to_open, ask_to_replace, ask_to_save, group, row
-from .desk import Desk
 from .form import Form
 from .output import Output
+from .shell import Shell
 
 if TYPE_CHECKING:
     from ..batch.folder import Outcome
@@ -22,21 +23,23 @@ LINES_SHOWN = 5
 class FolderPanel:
     def __init__(
         self,
-        desk: Desk,
+        shell: Shell,
         form: Form,
         output: Callable[[], Output | None],
     ) -> None:
-        self.desk, self.form, self._output = desk, form, output
+        self.shell = shell
+        self.form = form
+        self._output = output
         self.widget = group(
             row(
-                desk.button(
+                shell.button(
                     "Save settings",
                     "Write the settings to a file, with the content and size that were chosen.",
                     self.save,
                 ),
-                desk.button("Load settings", "Fill in the form from a settings file.", self.load),
+                shell.button("Load settings", "Fill in the form from a settings file.", self.load),
             ),
-            desk.button(
+            shell.button(
                 "Run on a folder",
                 "Segment every image in a folder alike, into labels and one table.",
                 self.run,
@@ -46,36 +49,32 @@ class FolderPanel:
 
     def settings(self) -> Settings:
         """The form's, with what it leaves open as the last run on this image chose it."""
-        if self.form.image.value is None:
-            return Settings().changed(self.form.changes())
-        if self.form.others:
-            raise ValueError(
-                "Settings cannot hold other layers: first set the "
-                f"{' and '.join(self.form.others)} to none"
-            )
-        fitted, output = self.form.request().for_files(), self._output()
-        settings = fitted.settings
-        if (
-            output is None
-            or output.origin.has_map
-            or output.origin.layer is not self.form.image.value
-        ):
+        state = self.form.state
+        if state.image is None:
+            return changed(Settings(), state.keywords())
+        if state.guides:
+            roles = " and ".join(state.guides)
+            raise ValueError(f"Settings cannot hold other layers: first set the {roles} to none")
+        order = self.form.order()
+        settings = order.settings_for_files()
+        output = self._output()
+        if not output or output.origin.guides or output.origin.layer is not state.image:
             return settings
-        result = output.result
-        if settings.content not in (AUTO, result.settings.content):
+        plan = output.segmentation.plan
+        if settings.content not in (AUTO, plan.content):
             return settings
-        size = (result.settings.size or 0) * (fitted.image.pixel / result.fitted.image.pixel)
-        return replace(settings, content=result.settings.content, size=settings.size or size)
+        size = float(f"{plan.size * order.request().image.pixel:.6g}")
+        return replace(settings, content=plan.content, size=settings.size or size)
 
     def save(self) -> None:
         settings = self.settings()
         if path := ask_to_save(self.widget.native, "Save settings", "settings.toml"):
             settings.save(path, overwrite=True)
-            self.desk.say(f"Saved {path.name}.")
+            self.shell.say(f"Saved {path.name}.")
 
     def load(self) -> None:
         if path := ask_to_open(self.widget.native, "Load settings", "*.toml"):
-            self.desk.say("\n".join(self.form.show(Settings.load(path))))
+            self.shell.say("\n".join(self.form.show(Settings.load(path))))
 
     def run(self) -> None:
         from ..batch.folder import Batch, run_batch
@@ -84,7 +83,7 @@ class FolderPanel:
         source = ask_for_folder(self.widget.native, "The folder of images")
         if source and (out := ask_for_folder(self.widget.native, "The folder for the results")):
             overwrite = (out / "settings.toml").exists() and ask_to_replace(self.widget.native, out)
-            self.desk.start(
+            self.shell.start(
                 lambda: run_batch(
                     Batch(inputs=[source], out=out, settings=settings, overwrite=overwrite)
                 ),
@@ -93,7 +92,7 @@ class FolderPanel:
 
     def _report(self, outcome: Outcome, out: Path) -> None:
         lines = [*outcome.errors, *outcome.notes][:LINES_SHOWN]
-        self.desk.say(
+        self.shell.say(
             "\n".join(
                 [
                     f"{outcome.summary()}. See regions.csv, images.csv and index.html in {out}.",

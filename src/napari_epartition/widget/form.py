@@ -1,180 +1,222 @@
-"""The controls that say what to segment and how."""
+"""The controls that say what to segment and how. They show a `FormState`."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from magicgui import widgets
 from napari import layers
+from psygnal import Signal
 
 from ..images import units
 from ..images.image import Image, is_ambiguous
-from ..pipeline.fitting import fit
-from ..pipeline.settings import LENGTHS, OPTIONS, Settings
-from .controls import control, group, narrow, read_control, tip, write_control
-from .request import EXTENTS, Request
-from .source import channel_layers, describe, rescale
+from ..planning.request import Request
+from ..settings.options import CALIBRATION, LENGTHS, OPTIONS, Settings, changed
+from .controls import Fold, control, group, layer_box, narrow, plain_text, tip
+from .guides import BOUNDARY_MAP
+from .order import EXTENTS, WHOLE_IMAGE, Order
+from .placement import rescale
+from .source import channel_layers, describe
+from .state.form import SHOWN, FormState, ImageEntries, as_entry
 
-ABOUT_ONE_IMAGE = ("axes", "spacing", "unit", "channel")
-TYPED: WeakKeyDictionary[Any, dict[str, str]] = WeakKeyDictionary()  # by layer; outlives the widget
-ONLY_IN_FILES = ("axes_for", "spacing_for", "model")
-GUIDES = {
-    "boundary map": (
-        (layers.Image,),
-        "Another tool's map of the borders, to segment in place of the image.",
+BY_IMAGE: WeakKeyDictionary[Any, ImageEntries] = WeakKeyDictionary()  # it outlives the widget
+FIRST = ("content", "size", "axes", "channel")
+ADVANCED = ("superpixels", "solver", "tile")
+PLACED_ELSEWHERE = ("granularity", "one_per_seed")
+OTHER_OPTIONS = tuple(name for name in SHOWN if name not in (*FIRST, *ADVANCED, *PLACED_ELSEWHERE))
+
+
+class Role(NamedTuple):
+    kinds: tuple[type, ...]
+    help: str
+
+
+ROLES = {
+    BOUNDARY_MAP: Role(
+        (layers.Image,), "Another tool's map of the borders, to segment in place of the image."
     ),
-    "mask": (
+    "mask": Role(
         (layers.Labels, layers.Shapes),
         "Look only inside these labels or shapes. Shapes count in every plane.",
     ),
-    "seeds": (
+    "seeds": Role(
         (layers.Points, layers.Labels),
         "One mark for each cell, such as its nucleus. No region gets two.",
     ),
-    "superpixels": ((layers.Labels,), "Pieces from another tool, to be joined into cells."),
+    "superpixels": Role((layers.Labels,), "Pieces from another tool, to be joined into cells."),
 }
 
 
 class Form:
+    changed = Signal()
+
     def __init__(self, viewer: Any) -> None:
         self.viewer = viewer
-        self.image = self._layer_box(
-            "image", (layers.Image,), "The image in which to find cells or nuclei.", optional=False
+        self.state = FormState(BY_IMAGE)
+        self.image = layer_box(
+            viewer, "image", (layers.Image,), "The image in which to find cells or nuclei."
         )
-        self.boxes = {name: control(name) for name in OPTIONS if name not in ONLY_IN_FILES}
+        self.boxes = {name: control(name) for name in SHOWN}
+        self.guides = {
+            name: layer_box(viewer, name, *role, optional=True) for name, role in ROLES.items()
+        }
         self.extent = narrow(widgets.ComboBox(label="run on", choices=EXTENTS))
         self.extent.tooltip = tip(
             "Try settings quickly on the current frame, or on what is on the screen."
         )
-        self.guides = {
-            name: self._layer_box(name, *about, optional=True) for name, about in GUIDES.items()
-        }
-        first = ("content", "size", "axes", "channel")
-        self.first = group(self.image, *(self.boxes[name] for name in first))
-        others = [
-            box
-            for name, box in self.boxes.items()
-            if name not in (*first, "granularity", "one_per_seed")
-        ]
-        self.options = group(self.extent, *others)
-        self.layers = group(*self.guides.values(), self.boxes["one_per_seed"])
-        self.image.changed.connect(self._image_changed)
+        self._lay_out()
+        for name, box in self.boxes.items():
+            box.changed.connect(partial(self._entered, name))
+        for name, box in self.guides.items():
+            box.changed.connect(partial(self._guide_chosen, name))
+        self.extent.changed.connect(self._name_folds)
+        self.image.changed.connect(self._image_chosen)
         self.boxes["axes"].native.editingFinished.connect(self.refresh)
         self.boxes["unit"].native.editingFinished.connect(self.refresh)
-        for name in ABOUT_ONE_IMAGE:
-            self.boxes[name].changed.connect(self._remember)
-        self._unit: str | None = None
-        self._image_changed()
+        self._image_chosen()
 
-    def _layer_box(
-        self, label: str, kinds: tuple[type, ...], tooltip: str, *, optional: bool
-    ) -> Any:
-        def choices(_: Any) -> list[Any]:
-            present: list[Any] = [one for one in self.viewer.layers if isinstance(one, kinds)]
-            return [("none", None)] * optional + [(one.name, one) for one in present]
+    def _lay_out(self) -> None:
+        def boxes(names: tuple[str, ...]) -> list[Any]:
+            return [self.boxes[name] for name in names]
 
-        return narrow(widgets.ComboBox(label=label, choices=choices, tooltip=tip(tooltip)))
+        self.first = group(self.image, *boxes(FIRST))
+        self.options = Fold("Options", "Pixel size and filters.")
+        self.options.add(group(self.extent, *boxes(OTHER_OPTIONS)))
+        self.layers = Fold("Other layers", "Use and make layers of other plugins.")
+        self.layers.add(group(*self.guides.values(), self.boxes["one_per_seed"]))
+        self.advanced = Fold("Advanced", "How the work is done. The defaults suit nearly all.")
+        self.advanced.add(group(*boxes(ADVANCED)))
+        plain_text(self.first.native, self.options.widget.native)
+
+    @property
+    def _channel_layers(self) -> list[Any]:
+        layer = self.image.value
+        return channel_layers(layer, self.viewer.layers) if layer else []
+
+    def _entered(self, name: str, entry: Any) -> None:
+        self.state.enter(name, entry, self._channel_layers)
+        self._name_folds()
+        self.changed.emit()
+
+    def _guide_chosen(self, role: str, layer: Any) -> None:
+        self.state.use_as(role, layer)
+        self._name_folds()
+        self.changed.emit()
+
+    def _image_chosen(self) -> None:
+        self.state.image = self.image.value
+        typed_in = self.state.unit
+        self.refresh()
+        self.state.forget_lengths_unless_in(typed_in)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        for name, box in self.boxes.items():
+            with box.changed.blocked():
+                box.value = self.state.entry(name)
+        self._name_folds()
+
+    def set_quietly(self, name: str, value: Any) -> None:
+        self.state.enter(name, as_entry(name, value))
+        self._show_state()
+
+    def _name_folds(self) -> None:
+        """Whatever is in use is named under its fold, so that it changes no result unnoticed."""
+        state = self.state
+        extent = [] if self.extent.value == WHOLE_IMAGE else [self.extent.value]
+        self.options.show_in_use([*extent, *state.in_use(OTHER_OPTIONS)])
+        self.layers.show_in_use([*state.guides, *state.in_use(["one_per_seed"])])
+        self.advanced.show_in_use(state.in_use(ADVANCED))
 
     def refresh(self) -> None:
         """Follow the viewer's layers, and show what an empty box will be taken as."""
-        for box in (self.image, *self.guides.values()):
-            box.reset_choices()
-        layer, boxes = self.image.value, self.boxes
-        try:
-            image = describe(layer, read_control(boxes["axes"])) if layer else Image(None)
-            shown = (
-                replace(image, axes=read_control(boxes["axes"]) or image.axes).checked()
-                if layer
-                else image
-            )
-        except ValueError:  # Run will say what is wrong
-            boxes["axes"].visible = True
+        self.image.reset_choices()
+        for role, box in self.guides.items():
+            with box.changed.blocked():
+                box.reset_choices()
+                layer = self.state.guides.get(role)
+                box.value = layer if layer in box.choices else None
+            self.state.use_as(role, box.value)
+        self._name_folds()
+        if self.image.value is None:
+            self.boxes["axes"].visible = False
+            self.boxes["channel"].visible = False
             return
-        split = channel_layers(layer, self.viewer.layers) if layer else []
-        boxes["axes"].visible = bool(layer) and (
-            is_ambiguous(image.data.shape) or bool(boxes["axes"].value)
-        )
-        boxes["channel"].visible = bool(layer) and (
-            shown.sizes["C"] > 1 or len(split) > 1 or bool(boxes["channel"].value)
-        )
-        total = max(len(split), shown.sizes["C"] if layer else 1)
-        numbers = ", ".join(map(str, range(total)))
-        hints = {
-            "axes": f"{shown.axes}{' (assumed: T is time, Z depth)' * (image.axes is None)}",
-            "channel": f"{split.index(layer) if len(split) > 1 else 'all'} (of {numbers})",
-            "spacing": ", ".join(f"{step:.4g}" for step in image.spacing or ()) or "not known",
-            "unit": image.unit or "pixels",
-        }
-        for name, hint in hints.items():
-            boxes[name].native.setPlaceholderText(hint)
-        self._unit = units.symbol(boxes["unit"].value) or image.unit or "pixels"
+        try:
+            axes = self.state.value("axes")
+            stated = describe(self.image.value, axes)
+            taken = replace(stated, axes=axes or stated.axes).checked()
+        except ValueError:  # Run will say what is wrong
+            self.boxes["axes"].visible = True
+            return
+        self._hint_axes(stated, taken)
+        self._hint_channels(taken)
+        self._hint_calibration(stated)
+
+    def _hint_axes(self, stated: Image, taken: Image) -> None:
+        box = self.boxes["axes"]
+        box.visible = is_ambiguous(stated.data.shape) or bool(self.state.entry("axes"))
+        assumed = "" if stated.axes else " (assumed: T is time, Z depth)"
+        box.native.setPlaceholderText(f"{taken.axes}{assumed}")
+
+    def _hint_channels(self, image: Image) -> None:
+        box = self.boxes["channel"]
+        split = self._channel_layers
+        names = [layer.name for layer in split] if len(split) > 1 else image.channel_names or ()
+        total = max(len(split), image.sizes["C"])
+        box.visible = total > 1 or bool(self.state.entry("channel"))
+        box.native.setPlaceholderText("this layer" if len(split) > 1 else f"all {total}")
+        listed = "".join(f" {number}: {name}." for number, name in enumerate(names))
+        box.tooltip = tip(OPTIONS["channel"].help + listed)
+
+    def _hint_calibration(self, image: Image) -> None:
+        spacing = ", ".join(f"{step:.4g}" for step in image.spacing or ())
+        self.boxes["spacing"].native.setPlaceholderText(spacing or "not known")
+        self.boxes["unit"].native.setPlaceholderText(image.unit or "pixels")
+        self.state.unit = units.symbol(self.state.entry("unit")) or image.unit or "px"
         for name in LENGTHS:
-            boxes[name].label = f"{OPTIONS[name].label} ({self._unit.replace('pixels', 'px')})"
-        listed = "".join(f" {number}: {other.name}." for number, other in enumerate(split)) * (
-            len(split) > 1
-        )
-        boxes["channel"].tooltip = tip(OPTIONS["channel"].help + listed)
+            self.boxes[name].label = f"{OPTIONS[name].label} ({self.state.unit})"
 
-    def _remember(self) -> None:
-        """For all the channel layers of the image, except which channels to segment."""
-        typed, layer = {name: self.boxes[name].value for name in ABOUT_ONE_IMAGE}, self.image.value
-        for other in channel_layers(layer, self.viewer.layers) if layer else ():
-            own = {} if other is layer else {"channel": TYPED.get(other, {}).get("channel", "")}
-            TYPED[other] = typed | own
-
-    def _image_changed(self) -> None:
-        """What was typed about one image does not hold for another, nor lengths in another unit."""
-        typed, before = TYPED.get(self.image.value, {}) if self.image.value else {}, self._unit
-        for name in ABOUT_ONE_IMAGE:
-            with self.boxes[name].changed.blocked():
-                self.boxes[name].value = typed.get(name, "")
-        self.refresh()
-        for name in LENGTHS if self._unit != before else ():
-            self.boxes[name].value = ""
-
-    @property
-    def others(self) -> dict[str, Any]:
-        return {name: box.value for name, box in self.guides.items() if box.value is not None}
-
-    def changes(self) -> dict[str, Any]:
-        values = {name: read_control(box) for name, box in self.boxes.items()}
-        changes = {name: value for name, value in values.items() if value is not None}
-        Settings().changed(changes)
-        return changes
-
-    def request(self) -> Request:
+    def order(self) -> Order:
         if self.image.value is None:
             raise ValueError("Open an image first, or try File > Open Sample > Edge Partition")
-        return Request.of(
-            self.viewer, self.image.value, self.changes(), self.extent.value, self.others
+        keywords = self.state.keywords()
+        return Order.of(
+            self.viewer, self.image.value, keywords, self.extent.value, self.state.guides
         )
 
     def scale_layers(self) -> None:
-        request = self.request()
-        rescale(self.viewer.layers, self.image.value, request.axes, request.described().image)
+        order = self.order()
+        rescale(self.viewer, self.image.value, order.axes, order.request().image)
         self.refresh()
 
     def show(self, settings: Settings) -> tuple[str, ...]:
         """Fill in the controls, as the settings apply to the chosen image. Gives any warnings."""
-        layer, notes = self.image.value, tuple[str, ...]()
-        if layer is not None:
-            image, axes = describe(layer), settings.axes or ""
-            axes = axes.replace("C", "") if len(axes) > len(image.data.shape) else axes
-            fitted = fit(
-                image,
-                replace(settings, axes=axes if len(axes) == len(image.data.shape) else None),
-                {},
-            )
-            settings, notes = fitted.settings, fitted.notes
-            own = [
-                name
-                for name in ("axes", "spacing", "unit")
-                if getattr(image, name) == getattr(settings, name)
-            ]
-            settings = settings.changed(dict.fromkeys(own + ["unit"] * (not settings.spacing)))
-        for name, box in self.boxes.items():
-            write_control(box, getattr(settings, name))
+        notes: tuple[str, ...] = ()
+        if self.image.value is not None:
+            image = describe(self.image.value)
+            request = Request.of(image, replace(settings, axes=_layer_axes(settings, image)))
+            settings = request.settings
+            notes = request.notes
+            stated = (*CALIBRATION, "unit")
+            own = [name for name in stated if getattr(image, name) == getattr(settings, name)]
+            if not settings.spacing:
+                own.append("unit")
+            settings = changed(settings, dict.fromkeys(own))
+        for name in SHOWN:
+            self.state.enter(name, as_entry(name, getattr(settings, name)), self._channel_layers)
         self.refresh()
+        self._show_state()
+        self.changed.emit()
         return notes
+
+
+def _layer_axes(settings: Settings, layer: Image) -> str | None:
+    """The settings' axes, for a layer that may be one channel of their image."""
+    axes = settings.axes or ""
+    if len(axes) > layer.data.ndim:
+        axes = axes.replace("C", "")
+    return axes if len(axes) == layer.data.ndim else None

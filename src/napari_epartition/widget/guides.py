@@ -2,63 +2,80 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from napari import layers
 
+from ..images import boxes
 from ..runtime.arrays import Array, Box, Lazy
 from .source import finest
+from .state.gestures import inside
+
+BOUNDARY_MAP = "boundary map"
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """The pixels of an image layer, or of a crop of it, without its channel axis."""
+
+    layer: Any
+    axes: str
+    crop: Box
+
+    @property
+    def kept(self) -> list[int]:
+        return [index for index, axis in enumerate(self.axes) if axis != "C"]
+
+    @property
+    def box(self) -> Box:
+        return tuple(self.crop[index] for index in self.kept)
+
+    def positions(self, other: Any, points: Array) -> Array:
+        """Of points of another layer, in the whole image."""
+        ndim = self.layer.ndim
+        world = (np.r_[np.zeros(ndim), other.data_to_world(point)][-ndim:] for point in points)
+        found = np.array([self.layer.world_to_data(point) for point in world])
+        return found.reshape(-1, ndim)[:, self.kept]
 
 
 def guide_array(guide: Any, layer: Any, axes: str, crop: Box | None) -> Lazy:
     """A Labels, Shapes or Points layer on the pixels of an image layer with these axes."""
-    shape = finest(layer).shape
-    crop = crop or tuple(slice(0, side) for side in shape)
-    kept = [index for index, axis in enumerate(axes) if axis != "C"]
-    start, stop = (np.array([getattr(crop[i], end) for i in kept]) for end in ("start", "stop"))
-
-    def on_image(points: Array) -> Array:
-        world = [
-            np.r_[np.zeros(layer.ndim), guide.data_to_world(point)][-layer.ndim :]
-            for point in points
-        ]
-        return (
-            np.array([layer.world_to_data(point) for point in world]).reshape(-1, layer.ndim)[
-                :, kept
-            ]
-            - start
-        )
-
+    grid = _Grid(layer, axes, crop or boxes.whole(finest(layer).shape))
     if isinstance(guide, layers.Points):
-        points = np.rint(on_image(guide.data))
-        return points[((points >= 0) & (points < stop - start)).all(1)]
-    if isinstance(guide, layers.Shapes):  # they apply to every plane and frame
-        plane = [i for i, axis in enumerate(axes.replace("C", "")) if axis in "YX"]
-        if not guide.nshapes:
-            raise ValueError(f"The mask layer '{guide.name}' holds no shapes")
-        flat = layers.Shapes(
-            [on_image(shape)[:, plane] for shape in guide.data], shape_type=guide.shape_type
-        )
-        return flat.to_labels((stop - start)[plane]) > 0
+        points = np.rint(grid.positions(guide, guide.data)) - boxes.corner(grid.box)
+        return inside(points, boxes.shape_of(grid.box))
+    if isinstance(guide, layers.Shapes):
+        return _filled(guide, grid)
+    return _labels(guide, grid)
 
-    data = finest(guide)
-    if "C" in axes and data.ndim == layer.ndim == len(axes):
-        data = data[(*[slice(None)] * axes.index("C"), 0)]
-    last = kept[-data.ndim :]
-    corners = np.r_[np.zeros((1, guide.ndim)), np.eye(guide.ndim)[-2:] * 100]
-    lies_on_image = np.allclose((on_image(corners) + start)[:, -2:], corners[:, -2:], atol=0.5)
-    if tuple(data.shape) != tuple(shape[i] for i in last) or not (
-        lies_on_image or axes.endswith("C")
-    ):
+
+def _filled(shapes: Any, grid: _Grid) -> Array:
+    """Shapes apply to every plane and frame."""
+    if not shapes.nshapes:
+        raise ValueError(f"The layer '{shapes.name}' holds no shapes")
+    plane = [index for index, axis in enumerate(grid.axes.replace("C", "")) if axis in "YX"]
+    corner = boxes.corner(grid.box)
+    outlines = [(grid.positions(shapes, shape) - corner)[:, plane] for shape in shapes.data]
+    flat = layers.Shapes(outlines, shape_type=shapes.shape_type)
+    return flat.to_labels(np.take(boxes.shape_of(grid.box), plane)) > 0
+
+
+def _labels(labels: Any, grid: _Grid) -> Lazy:
+    layer = grid.layer
+    data = finest(labels)
+    if "C" in grid.axes and data.ndim == layer.ndim == len(grid.axes):
+        data = data[(*[slice(None)] * grid.axes.index("C"), 0)]
+    shared_axes = grid.kept[-data.ndim :]
+    has_its_shape = tuple(data.shape) == tuple(finest(layer).shape[axis] for axis in shared_axes)
+    probes = np.r_[np.zeros((1, labels.ndim)), 100 * np.eye(labels.ndim)[-2:]]
+    lies_on_it = np.allclose(grid.positions(labels, probes)[:, -2:], probes[:, -2:], atol=0.5)
+    if not (has_its_shape and (lies_on_it or grid.axes.endswith("C"))):
         raise ValueError(
-            f"The layer '{guide.name}' must have the shape and the position of '{layer.name}'"
+            f"The layer '{labels.name}' must have the shape and the position of '{layer.name}'"
         )
-    part = tuple(crop[i] for i in last)
-    return (
-        data[part].copy()
-        if isinstance(data, np.ndarray)
-        else data
-        if part == tuple(slice(0, n) for n in data.shape)
-        else data[part]
-    )
+    part = grid.box[-data.ndim :]
+    if isinstance(data, np.ndarray):
+        return data[part].copy()  # the layer may be painted on during the run
+    return data if part == boxes.whole(data.shape) else data[part]

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import zlib
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +10,14 @@ from napari.layers import Labels
 from psygnal import Signal
 
 from ..corrections.correction import Correction
-from ..pipeline.result import Result
-from ..runtime.arrays import Box
-from .source import Placement
+from ..results import editing, wording
+from ..results.segmentation import Segmentation
+from ..runtime.arrays import Box, Lazy
+from ..store.stack import Stack
+from . import private
+from .placement import Placement, move_to, transform_of
+from .state import painting
+from .state.history import History
 
 
 class Origin(NamedTuple):
@@ -21,151 +25,169 @@ class Origin(NamedTuple):
 
     layer: Any
     crop: Box | None  # of a trial
-    typed: dict[str, Any]
-    has_map: bool
+    keywords: dict[str, Any]
+    guides: dict[str, Any]  # layers
 
 
 class Ready(NamedTuple):
-    """A result with what its layer needs, prepared off the window's thread."""
+    """A segmentation with what its layer needs, prepared off the window's thread."""
 
-    result: Result
-    checksum: int
+    segmentation: Segmentation
+    levels: list[Lazy]  # for the layer to keep, and to be painted on
     fingerprint: str  # of the image, as it was then
 
     @classmethod
-    def of(cls, result: Result, fingerprint: str) -> Ready:
-        return cls(result, _checksum(result.labels), fingerprint)
-
-
-@dataclass(frozen=True)
-class _State:
-    result: Result  # its labels are the layer's own array, so states take no room
-    checksum: int | None  # of the labels in this state; None if they hold painting
-    entry: object = None  # in napari's undo history
-
-
-def _checksum(labels: Any) -> int:
-    return zlib.crc32(np.ascontiguousarray(labels).data) if isinstance(labels, np.ndarray) else 0
+    def of(cls, segmentation: Segmentation, fingerprint: str) -> Ready:
+        if segmentation.in_memory:
+            return cls(segmentation, [segmentation.levels[0].copy()], fingerprint)
+        return cls(segmentation, segmentation.levels, fingerprint)
 
 
 class Output:
-    """napari has no public view of a layer's history, so all use of its private one is here."""
+    """It lives as long as its layer, and not only as long as the widget."""
 
     changed = Signal()
 
     def __init__(self, ready: Ready, origin: Origin, placement: Placement) -> None:
-        self.origin, self.placement, self.fingerprint = origin, placement, ready.fingerprint
-        self._done, self._undone = [_State(ready.result, ready.checksum)], list[_State]()
-        name = f"{origin.layer.name} {'trial' if origin.crop else 'labels'}"
+        self._start(ready, origin, placement)
         self.layer = Labels(
-            self._data(ready.result),
-            name=name,
+            self._data(ready.levels),
+            name=f"{origin.layer.name} {'trial' if origin.crop else 'labels'}",
             opacity=0.5,
-            multiscale=len(ready.result.levels) > 1,
+            multiscale=len(ready.levels) > 1,
             **placement.options,
         )
-        self.layer._epartition_output = (
-            self  # so that it lives as long as the layer, not the widget
-        )
-        self.own_columns: set[str] = set()
-        self._history = self._history_marks()
+        self.layer.epartition_output = self
+        self.own_columns: set[str] = set()  # of the layer's features
         self._describe()
-        self.layer.events.paint.connect(self._follow_history)
-        self.layer.events.set_data.connect(self._follow_history)
+        self.layer.events.paint.connect(self._painted)
+        self.layer.events.labels_update.connect(self._follow_layer)
+        self.layer.events.set_data.connect(self._follow_layer)
 
     @staticmethod
     def of(layer: Any) -> Output | None:
-        return getattr(layer, "_epartition_output", None)
+        return getattr(layer, "epartition_output", None)
+
+    def _start(self, ready: Ready, origin: Origin, placement: Placement) -> None:
+        self.origin = origin
+        self.placement = placement
+        self.fingerprint = ready.fingerprint
+        self._history = History(ready.segmentation)
+        self._awaits_paint = False  # napari announces some strokes before it has made them
+        self._has_foreign_edits = False
+
+    @property
+    def segmentation(self) -> Segmentation:
+        self._follow_layer()
+        return self._history.current
+
+    def as_shown(self) -> Segmentation:
+        """Also with what scripts and other plugins have changed, of which napari says nothing."""
+        current = self.segmentation
+        if current.in_memory and painting.differences(current.labels, self._shown()):
+            self._history.amend(painting.with_labels(current, self._shown()))
+            self._has_foreign_edits = True
+        return self._history.current
 
     @property
     def transform(self) -> dict[str, Any]:
         """What puts another layer where this one is now."""
-        return Placement.of(self.layer, "?" * self.layer.ndim, None).options
-
-    @property
-    def result(self) -> Result:
-        """With the labels as they are in the layer now."""
-        result = self._done[-1].result
-        return (
-            result
-            if self.layer.multiscale
-            else result.painted(self.placement.plain(self.layer.data))
-        )
+        return transform_of(self.layer)
 
     @property
     def is_edited(self) -> bool:
-        """Whether the layer holds anything that a rerun with its corrections would not
-        bring back.
-        """
-        added = set(self.layer.features) - self.own_columns
-        return bool(added) or self._done[-1].checksum != _checksum(self.result.labels)
+        """Whether the layer holds anything that a rerun would not bring back."""
+        if not self._has_its_shape():
+            return True
+        self.as_shown()
+        return self._has_foreign_edits or bool(set(self.layer.features) - self.own_columns)
+
+    def fits(self, ready: Ready, placement: Placement) -> bool:
+        """Whether the layer can show other labels."""
+        return (
+            self.layer.multiscale == (len(ready.levels) > 1)
+            and self.layer.ndim == len(placement.options["scale"])
+            and np.array_equal(placement.options["shear"], self.placement.options["shear"])
+        )
 
     def show(self, ready: Ready, origin: Origin, placement: Placement) -> None:
-        """Replace the labels. They must have as many axes and levels as before."""
-        self.origin, self.placement, self.fingerprint = origin, placement, ready.fingerprint
-        self._done, self._undone = [_State(ready.result, ready.checksum)], []
-        self.layer._reset_history()
-        self._history = self._history_marks()
-        self.layer.data = self._data(ready.result)
-        for name, value in placement.options.items():
-            current = getattr(self.layer, name)
-            if name != "shear" and not np.array_equal(
-                getattr(current, "affine_matrix", current), value
-            ):
-                setattr(self.layer, name, value)
+        """Replace the labels by others that fit."""
+        self._start(ready, origin, placement)
+        private.forget_steps(self.layer)
+        self.layer.data = self._data(ready.levels)
+        move_to(self.layer, placement.options)
         self._describe()
 
-    def fits(self, result: Result, placement: Placement) -> bool:
-        same_levels = len(result.levels) == 1 and not self.layer.multiscale
-        same_shear = np.array_equal(placement.options["shear"], self.placement.options["shear"])
-        return same_levels and same_shear and len(placement.options["scale"]) == self.layer.ndim
-
     def correct(self, correction: Correction) -> list[str]:
-        """Apply a correction as one step of napari's history. Returns the new warnings."""
-        before = self.result
-        painted = self._done[-1].checksum != _checksum(before.labels)
-        after = before.corrected(before.overruling(correction))
-        where = np.unravel_index(np.flatnonzero(after.labels != before.labels), after.labels.shape)
-        index = tuple(self.placement.coordinates(np.stack(where, 1)).T)
-        # A decision that changes no pixel is still a step that can be undone.
-        with self.layer.events.paint.blocker(self._follow_history):
-            self.layer._save_history((index, before.labels[where], after.labels[where]))
-        self.layer.data[index] = after.labels[where]
-        checksum = None if painted else _checksum(after.labels)
-        self._done.append(
-            _State(replace(after, levels=before.levels), checksum, self.layer._undo_history[-1][0])
-        )
-        self._undone.clear()
-        self.layer.refresh()
-        self._follow_history()
-        return [warning for warning in after.warnings if warning not in before.warnings]
+        """Apply a correction as one step of napari's history. Gives the new warnings."""
+        before = self.as_shown()
+        after = editing.corrected(before, correction, overrule=True)
+        self._history.push(after)
+        private.add_undo_step(self.layer)
+        self._display(before, [after])
+        known = wording.warnings(before)
+        return [warning for warning in wording.warnings(after) if warning not in known]
 
-    def _data(self, result: Result) -> Any:
-        levels = [self.placement.shown(level) for level in result.levels]
-        return levels if len(levels) > 1 else levels[0]
+    def _data(self, levels: list[Lazy]) -> Any:
+        shown = [self.placement.shown(level) for level in levels]
+        return shown if len(shown) > 1 else shown[0]
 
-    def _history_marks(self) -> list[list[object]]:
-        return [
-            [item[0] for item in items]
-            for items in (self.layer._undo_history, self.layer._redo_history)
-        ]
+    def _has_its_shape(self) -> bool:
+        data = self.layer.data[0] if self.layer.multiscale else self.layer.data
+        return bool(self.placement.plain(data).shape == self._history.current.image.label_shape)
 
-    def _follow_history(self) -> None:
-        before, self._history = self._history, self._history_marks()
-        undoable, redoable = ([id(entry) for entry in entries] for entries in self._history)
-        if [undoable, redoable] == [[id(entry) for entry in entries] for entries in before]:
-            return
-        while id(self._done[-1].entry) in redoable:
-            self._undone.append(self._done.pop())
-        while self._undone and id(self._undone[-1].entry) in undoable:
-            self._done.append(self._undone.pop())
+    def _shown(self) -> Stack:
+        """A view of the layer's own array."""
+        if not self._has_its_shape():
+            raise ValueError(f"The layer '{self.layer.name}' has another shape now: run again")
+        image = self._history.current.image
+        order = [image.label_axes.index(axis) for axis in image.standard_axes]
+        return Stack(self.placement.plain(self.layer.data).transpose(order), image.standard_axes)
+
+    def _painted(self) -> None:
+        if self._awaits_paint:
+            self._take_paint()
+        self._history.push(self._history.current)
+        self._take_paint()
+
+    def _take_paint(self) -> None:
+        current = self._history.current
+        drawings = painting.drawings(current.labels, self._shown())
+        self._awaits_paint = not drawings
+        if drawings:
+            self._history.amend(editing.replayed(current, drawings))
+            self._describe()
+
+    def _follow_layer(self) -> None:
+        undone = private.undone_steps(self.layer)
+        if undone != self._history.undone:
+            self._awaits_paint = False
+            before = self._history.current
+            self._display(before, self._history.go_to(undone))
+        elif self._awaits_paint:
+            self._take_paint()
+            self._awaits_paint = False
+
+    def _display(self, before: Segmentation, steps: Iterable[Segmentation]) -> None:
+        """Bring the layer from ``before`` to the present, by what these steps changed."""
+        now = self._history.current
+        if now.in_memory:
+            shown = self._shown()
+            for time, box in (place for step in steps for place in step.changed):
+                block = now.labels.read(time, box)
+                differs = block != before.labels.read(time, box)
+                shown.write(time, box, np.where(differs, block, shown.read(time, box)))
+            self.layer.refresh()
+        else:
+            self.layer.data = self._data(now.levels)
         self._describe()
 
     def _describe(self) -> None:
-        result = self._done[-1].result
+        current = self._history.current
+        self.layer.editable = current.in_memory
         self.layer.metadata.update(
-            settings=result.settings,
-            history=[iteration._asdict() for iteration in result.history],
-            corrections=result.corrections,
+            settings=current.settings,
+            history=[iteration._asdict() for iteration in current.reports[0].history],
+            corrections=current.corrections,
         )
         self.changed.emit()

@@ -9,10 +9,11 @@ import qtpy  # noqa: F401  (pyqtgraph takes the Qt binding that is already impor
 from napari.utils.theme import get_theme
 from pyqtgraph import PlotWidget, TextItem, mkPen
 
-from ..pipeline.solution import BINS, Report
+from ..engine.solution import BINS, Report
 from ..runtime.monitor import Iteration
 
-CONNECT, CUT = "#3d9be9", "#f08a24"
+CONNECT = "#3d9be9"
+CUT = "#f08a24"
 EDGES = np.linspace(0, 1, BINS + 1)
 
 
@@ -52,10 +53,8 @@ class EnergyPlot(_Plot):
         self.caption.setColor(self._ink)
 
     def show_history(self, history: Sequence[Iteration]) -> None:
-        steps, energies = (
-            np.arange(1, len(history) + 1),
-            np.array([step.energy for step in history]),
-        )
+        steps = np.arange(1, len(history) + 1)
+        energies = np.array([step.energy for step in history])
         self.curve.setData(steps, energies)
         self.getAxis("bottom").setTicks(
             [[(step, str(step)) for step in steps[:: 1 + len(steps) // 10]]]
@@ -65,9 +64,9 @@ class EnergyPlot(_Plot):
             xRange=(0.7, len(steps) + 0.3),
             yRange=(energies[-1] - 0.2 * spread, energies[0] + spread),
         )
-        _, connect, cut, regions = history[-1]
+        last = history[-1]
         self.caption.setText(
-            f"{regions:,} regions before tidying\nmeans: connect {connect:.2f}, cut {cut:.2f}"
+            f"weak borders: {last.mean_connect:.2f}\nstrong borders: {last.mean_cut:.2f}"
         )
 
 

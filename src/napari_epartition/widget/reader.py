@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..images import ome_zarr, units
-from ..images.image import RGB, Image, guess_axes
+from ..images.image import RGB, Image
 from ..images.read import is_image, read_all
 
 LayerData = tuple[Any, dict[str, Any], str]
@@ -30,7 +30,8 @@ def get_reader(path: str | list[str]) -> Callable[[str], list[LayerData]] | None
 
 
 def _read(path: str) -> list[LayerData]:
-    file, series = Path(path), read_all(Path(path))
+    file = Path(path)
+    series = read_all(file)
     stem = file.stem.removesuffix(".ome")
     layers = []
     for key, image in series.items():
@@ -54,45 +55,46 @@ def _sliceable(data: Any) -> Any:
 
 
 def _layers(image: Image, name: str, levels: list[Any]) -> list[LayerData]:
-    axes = image.axes or guess_axes(image.data.shape)
+    axes = image.axis_letters
     is_rgb = image.channel_names == RGB and axes.endswith("C")
     shown = axes.replace("C", "") if image.axes else axes
-    voxel, unit = dict(zip("ZYX", image.voxel, strict=True)), units.find(image.unit)
-    options: dict[str, Any] = {"name": name, "scale": [voxel.get(axis, 1) for axis in shown]}
+    options = {"name": name} | _calibration(image, shown)
+    if image.is_labels and np.dtype(image.data.dtype).kind in "iu":
+        return [(_data(levels), options, "labels")]
+    if is_rgb or shown == axes:
+        return [(_data(levels), options | {"rgb": is_rgb}, "image")]
+    return [_channel_layer(image, levels, options, number) for number in range(image.sizes["C"])]
+
+
+def _data(levels: list[Any]) -> Any:
+    return levels if len(levels) > 1 else levels[0]
+
+
+def _calibration(image: Image, shown: str) -> dict[str, Any]:
+    voxel = dict(zip("ZYX", image.voxel, strict=True))
+    options: dict[str, Any] = {"scale": [voxel.get(axis, 1) for axis in shown]}
     if image.axes:
         options["axis_labels"] = tuple(shown.lower())
-    if unit and "C" not in shown:
+    if (unit := units.find(image.unit)) and "C" not in shown:
         options["units"] = [unit.name if axis in voxel else "pixel" for axis in shown]
+    return options
 
-    def data(parts: list[Any]) -> Any:
-        return parts if len(parts) > 1 else parts[0]
 
-    if image.is_labels and np.dtype(image.data.dtype).kind in "iu":
-        return [(data(levels), options, "labels")]
-    if is_rgb or shown == axes:
-        return [(data(levels), options | {"rgb": is_rgb}, "image")]
-    total, layers = image.sizes["C"], []
-    for channel in range(total):
-        own = (image.channel_names or ())[channel : channel + 1]
-        parts = [level[(*[slice(None)] * axes.index("C"), channel)] for level in levels]
-        look = {
-            "name": f"{name} {own[0] if own else f'c{channel}'}",
-            "colormap": COLOURS[channel % 4],
-            "blending": "additive",
-        }
-        metadata = {
-            CHANNEL: Channel(
-                name, channel, own[0] if own else f"c{channel}", axes.index("C"), total
-            )
-        }
-        layers.append(
-            (
-                data(parts),
-                options | (look if total > 1 else {}) | {"metadata": metadata, "rgb": False},
-                "image",
-            )
-        )
-    return layers
+def _channel_layer(
+    image: Image, levels: list[Any], options: dict[str, Any], number: int
+) -> LayerData:
+    axis = image.axis_letters.index("C")
+    total = image.sizes["C"]
+    names = image.channel_names or ()
+    name = names[number] if number < len(names) else f"c{number}"
+    channel = Channel(options["name"], number, name, axis, total)
+    options = options | {"metadata": {CHANNEL: channel}, "rgb": False}
+    if total > 1:
+        options["name"] = f"{channel.image} {name}"
+        options["colormap"] = COLOURS[number % len(COLOURS)]
+        options["blending"] = "additive"
+    index = (*[slice(None)] * axis, number)
+    return _data([level[index] for level in levels]), options, "image"
 
 
 def _sample(kind: str, name: str, shape: tuple[int, ...], every: int = 1) -> list[LayerData]:

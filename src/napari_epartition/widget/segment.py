@@ -1,208 +1,182 @@
-"""The "Segment" widget: it turns the form into a run, shows progress, and places the result."""
+"""The "Segment" widget: it turns the form into a run, and places the result."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import napari
 from magicgui import widgets
-from qtpy.QtCore import QEvent, QObject
-from qtpy.QtWidgets import QProgressBar, QTabWidget
+from qtpy.QtWidgets import QTabWidget
 
 from ..corrections.correction import Correction
-from ..pipeline import limits
-from ..pipeline.result import Result
+from ..planning.limits import is_large
+from ..results import wording
+from ..results.making import solved_again
+from ..results.segmentation import Segmentation
 from ..runtime.monitor import Progress
-from .controls import ask_to_save, folded, group, holder, note, row, scrolled
+from .controls import Fold, Watcher, ask_to_save, group, holder, note, row, scrolled
 from .correcting import CorrectPanel
-from .desk import Desk
 from .folder import FolderPanel
 from .form import Form
 from .output import Origin, Output, Ready
+from .placement import Placement
 from .plots import EnergyPlot, WeightPlot
+from .private import plain_viewer
 from .runner import Runner
-from .source import Placement
+from .shell import Shell
 from .tables import TablePanel
 from .warm_up import warm_up
 
-
-class _Watcher(QObject):
-    """Calls back when a widget is closed, or taken out of its dock."""
-
-    def __init__(self, widget: Any, gone: Callable[[], None]) -> None:
-        super().__init__(widget)
-        self._gone = gone
-        widget.installEventFilter(self)
-
-    def eventFilter(self, widget: Any, event: Any) -> bool:
-        orphaned = event.type() == QEvent.Type.ParentChange and widget.parent() is None
-        if orphaned or event.type() in (QEvent.Type.Close, QEvent.Type.DeferredDelete):
-            self._gone()
-        return False
+WARNINGS_SHOWN = 6
 
 
 class Segment(widgets.Container):  # type: ignore[type-arg]
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(labels=False)
-        self.viewer = viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        self.viewer = plain_viewer(napari_viewer)
         self.output: Output | None = None  # the result that the tabs show
-        self.desk, self.form, self.warmer = Desk(viewer), Form(viewer), Runner(self.native)
-        self.runner = self.desk.runner
-        self.correcting = CorrectPanel(self.desk, self._solve_again)
-        self.tables = TablePanel(self.desk, self._summarise)
-        self.folder = FolderPanel(self.desk, self.form, lambda: self.output)
-        self.energy, self.weights = EnergyPlot(), WeightPlot()
+        self.shell = Shell(self.viewer)
+        self.runner = self.shell.runner
+        self.warmer = Runner(self.native)
+        self.form = Form(self.viewer)
+        self.correcting = CorrectPanel(self.shell, self._solve_again)
+        self.tables = TablePanel(self.shell, self._summarise)
+        self.folder = FolderPanel(self.shell, self.form, lambda: self.output)
+        self.energy = EnergyPlot()
+        self.weights = WeightPlot()
         self._lay_out()
-
-        self.runner.progressed.connect(self._progressed)
-        self.runner.busy_changed.connect(self._busy_changed)
-        self.form.boxes["granularity"].changed.connect(self._slid)
-        self.form.image.changed.connect(self._image_changed)
-        for box in self.form.boxes.values():
-            box.changed.connect(self._compare)
-        viewer.layers.selection.events.active.connect(self._selected)
-        viewer.layers.events.inserted.connect(self._inserted)
-        viewer.layers.events.removed.connect(self._layers_changed)
-        viewer.layers.events.renamed.connect(self._layers_changed)
-        viewer.events.theme.connect(self._themed)
-        self._watcher = _Watcher(self.native, self._closed)
+        self._connect()
         self._themed()
-        self._image_changed()
+        self._image_chosen()
         self._selected()
         self.warmer.start(warm_up, lambda _: None)
 
+    def _connect(self) -> None:
+        self.runner.progressed.connect(self._progressed)
+        self.runner.busy_changed.connect(self._busy_changed)
+        self.form.boxes["granularity"].changed.connect(self._slid)
+        self.form.image.changed.connect(self._image_chosen)
+        self.form.changed.connect(self._compare)
+        layers = self.viewer.layers
+        layers.selection.events.active.connect(self._selected)
+        layers.events.inserted.connect(self._inserted)
+        layers.events.removed.connect(self._layers_changed)
+        layers.events.renamed.connect(self._layers_changed)
+        self.viewer.events.theme.connect(self._themed)
+        self._watcher = Watcher(self.native, self._closed)
+
     def _lay_out(self) -> None:
-        desk = self.desk
-        self.run_button = desk.button(
+        button = self.shell.button
+        self.run_button = button(
             "Run", "Find the cells or nuclei, and add them as a Labels layer.", self.run
         )
-        self.cancel_button = desk.button(
-            "Cancel", "Stop the work. Nothing is changed.", self.runner.cancel
-        )
-        self.bar, self.summary, self.stale = QProgressBar(), note(), note()
+        self.summary = note()
+        self.stale = note()
         self.stale.value = "The settings differ from those of this result: press Run."
-        scale = desk.button(
-            "Scale the layers",
-            "Give the pixel size to the image's layer and to those on it, for napari and "
-            "other plugins.",
-            self.form.scale_layers,
-        )
         self.tabs = QTabWidget()
-        panels = {
-            "Energy": self.energy,
-            "Weights": self.weights,
-            "Correct": self.correcting.widget.native,
-            "Table": self.tables.widget.native,
-        }
-        for title, panel in panels.items():
-            self.tabs.addTab(panel, title)
+        self.tabs.addTab(self.correcting.widget.native, "Correct")
+        self.tabs.addTab(self.tables.widget.native, "Table")
+        self.tabs.addTab(self.energy, "Energy")
+        self.tabs.addTab(self.weights, "Borders")
         self.tabs.setFixedHeight(260)
-        self._bar, self._tabs = holder(self.bar), holder(self.tabs)
-        self._slider = group(self.form.boxes["granularity"])
+        self._tabs = holder(self.tabs)
+        self._tab_before_run: int | None = None  # the energy is shown while a run works
+        self.form.options.add(
+            button(
+                "Scale the layers",
+                "Give the pixel size to the image's layer and to those on it, for napari and "
+                "other plugins.",
+                self.form.scale_layers,
+            )
+        )
         self._extras = row(
-            desk.button(
+            button(
                 "Add boundary map",
                 "Add the border strengths that the result was made from.",
                 partial(self._add, "boundary"),
             ),
-            desk.button(
+            button(
                 "Add superpixels",
                 "Add the small pieces that were joined into regions.",
                 partial(self._add, "superpixels"),
             ),
         )
+        self.form.layers.add(self._extras)
+        files = Fold("Settings and folders", "Save the settings, or run them on many files.")
+        files.add(self.folder.widget)
+        self._folds = (self.form.options, self.form.layers, files, self.form.advanced)
         self._body = group(
             self.form.first,
-            row(self.run_button, self.cancel_button),
-            self._bar,
+            row(self.run_button, self.shell.cancel_button),
+            self.shell.progress,
             self.summary,
             self.stale,
-            desk.message,
-            self._slider,
+            self.shell.message,
+            group(self.form.boxes["granularity"]),
             self._tabs,
-            folded(
-                "Options",
-                "Pixel size, filters, and how the work is done.",
-                [self.form.options, scale],
-            ),
-            folded(
-                "Other layers",
-                "Use and make layers of other plugins.",
-                [self.form.layers, self._extras],
-            ),
-            folded(
-                "Settings and folders",
-                "Save the settings, or run them on many files.",
-                [self.folder.widget],
-            ),
+            *(fold.widget for fold in self._folds),
             labels=False,
         )
         self._body.native.layout().addStretch()
         self.append(scrolled(self._body.native))
         self.margins = (0, 0, 4, 0)
-        self._busy_changed(False)
 
     def _latest(self, layer: Any, *, trial: bool) -> Output | None:
         """Of an image's results or trials: the one that is shown, or else the top one."""
-        outputs = (self.output, *map(Output.of, reversed(self.viewer.layers)))
-        fitting = (
-            o for o in outputs if o and o.origin.layer is layer and bool(o.origin.crop) == trial
-        )
-        return next((o for o in fitting if o.layer in list(self.viewer.layers)), None)
+        present = list(self.viewer.layers)
+        for output in filter(None, (self.output, *map(Output.of, reversed(present)))):
+            is_of_layer = output.origin.layer is layer and bool(output.origin.crop) == trial
+            if is_of_layer and output.layer in present:
+                return output
+        return None
 
     def run(self) -> None:
-        request, out = self.form.request(), None
-        layer, crop, *_ = request.origin
-        if request.pixels > limits.TILED_ABOVE:
+        order = self.form.order()
+        layer = order.origin.layer
+        out = None
+        if is_large(order.pixels):
             title = "This image is large: choose where its labels are stored"
-            if (out := ask_to_save(self.native, title, f"{layer.name}_labels.ome.zarr")) is None:
+            out = ask_to_save(self.native, title, f"{layer.name}_labels.ome.zarr")
+            if out is None:
                 return
-        earlier = self._latest(layer, trial=bool(crop))
-        kept = (earlier.result.corrections, earlier.fingerprint) if earlier else ((), "")
-        place = partial(self._place, earlier, request.origin, request.placement)
-        self.desk.start(partial(request.steps, *kept, out), place, layer)
+        earlier = self._latest(layer, trial=bool(order.origin.crop))
+        corrections = earlier.segmentation.corrections if earlier else ()
+        work = partial(order.carry_out, corrections, earlier.fingerprint if earlier else "", out)
+        self.shell.start(work, partial(self._place, earlier, order.origin, order.placement), layer)
         self._tabs.visible = True
+        if self.tabs.currentWidget() is not self.energy:
+            self._tab_before_run = self.tabs.currentIndex()
+            self.tabs.setCurrentWidget(self.energy)
 
     def _slid(self) -> None:
-        if self.output and self.output.result.solved:
-            self.desk.attempt(partial(self._solve_again, self.output.result.corrections))
+        if self.output:
+            self.shell.attempt(partial(self._solve_again, self.output.segmentation.corrections))
 
     def _solve_again(self, corrections: Sequence[Correction]) -> None:
         if output := self.output:
-            steps = partial(
-                _regrained,
-                output.result,
-                self.form.boxes["granularity"].value,
-                corrections,
-                output.fingerprint,
+            granularity = self.form.state.value("granularity")
+            work = partial(
+                _ready, output.segmentation, granularity, corrections, output.fingerprint
             )
-            place = partial(
-                self._place,
-                output,
-                output.origin,
-                replace(output.placement, options=output.transform),
-            )
-            self.desk.start(steps, place, output.origin.layer, replaceable=True)
+            placement = replace(output.placement, options=output.transform)
+            place = partial(self._place, output, output.origin, placement)
+            self.shell.start(work, place, output.origin.layer, replaceable=True)
 
     def _place(
         self, output: Output | None, origin: Origin, placement: Placement, ready: Ready
     ) -> None:
         if output and output.layer not in list(self.viewer.layers):
             output = None
-        lost = output and output.result.corrections and output.fingerprint != ready.fingerprint
-        if output and output.fits(ready.result, placement) and not (lost or output.is_edited):
+        reason = output and _reason_to_keep(output, origin, placement, ready)
+        if output and not reason:
             output.show(ready, origin, placement)
         else:
             if output:
                 output.layer.visible = False
-                why = " Its corrections were made on other pixels." if lost else ""
-                self.desk.say(
-                    f"The layer '{output.layer.name}' is kept as it was, and this is a new "
-                    f"one.{why}"
-                )
+                self.shell.say(f"This is a new layer. '{output.layer.name}' is kept: {reason}.")
             output = Output(ready, origin, placement)
             chosen = self.form.image.value
             self.viewer.add_layer(output.layer)
@@ -213,21 +187,17 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
     def _show(self, output: Output | None) -> None:
         if self.output:
             self.output.changed.disconnect(self._edited)
-        slider, is_other, self.output = (
-            self.form.boxes["granularity"],
-            output is not self.output,
-            output,
-        )
+        if output and output is not self.output:
+            self.form.set_quietly("granularity", output.segmentation.settings.granularity)
+        self.output = output
         self.correcting.follow(output)
         self._tabs.visible = bool(output) or self.runner.busy
-        self._slider.visible = self._extras.enabled = bool(output and output.result.solved)
+        self._extras.enabled = bool(output)
         if output:
             output.changed.connect(self._edited)
-            self.energy.show_history(output.result.history)
-            self.weights.show_weights(output.result.reports[0])
-        if is_other:
-            with slider.changed.blocked():
-                slider.value = output.result.settings.granularity if output else 0
+            first_report = output.segmentation.reports[0]
+            self.energy.show_history(first_report.history)
+            self.weights.show_weights(first_report)
         self._edited()
         self._compare()
 
@@ -238,38 +208,40 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
     def _summarise(self, count: int | None) -> None:
         self.summary.visible = self.output is not None
         if self.output:
-            result = self.output.result
-            tracks = ["Ids restart in each frame, and are not tracks."] * (len(result.reports) > 1)
-            self.summary.value = "\n".join([result.summary(count), *result.warnings[:6], *tracks])
-            self.correcting.count.value = f"{len(result.corrections)} made"
+            labelled = self.output.segmentation
+            lines = [wording.summary(labelled, count), *wording.warnings(labelled)[:WARNINGS_SHOWN]]
+            if len(labelled.reports) > 1:
+                lines.append("Ids restart in each frame, and are not tracks.")
+            self.summary.value = "\n".join(lines)
 
     def _compare(self) -> None:
-        slid = {"granularity": 0}
+        self.stale.visible = bool(self.output and self._differs_from(self.output.origin))
+
+    def _differs_from(self, origin: Origin) -> bool:
         try:
-            self.stale.visible = bool(
-                self.output and self.form.changes() | slid != self.output.origin.typed | slid
-            )
+            keywords = self.form.state.keywords()
         except ValueError:  # half typed
-            self.stale.visible = bool(self.output)
+            return True
+        keywords["granularity"] = origin.keywords["granularity"]  # the slider acts by itself
+        return (keywords, self.form.state.guides) != (origin.keywords, origin.guides)
 
     def _add(self, what: str) -> None:
         if output := self.output:
             add = self.viewer.add_image if what == "boundary" else self.viewer.add_labels
-            data = output.placement.shown(getattr(output.result, what).copy())
+            data = output.placement.shown(getattr(output.segmentation, what).copy())
             add(data, name=f"{output.origin.layer.name} {what}", **output.transform)
 
     def _progressed(self, event: Progress) -> None:
-        self.bar.setRange(0, max(event.total, 1))
-        self.bar.setValue(event.done)
-        self.bar.setFormat(event.stage.replace("%", "%\u200b"))
         if event.history:
             self.energy.show_history(event.history)
 
     def _busy_changed(self, busy: bool) -> None:
-        self._progressed(Progress("Starting"))
-        self._bar.visible = self.cancel_button.enabled = busy
+        self._tabs.visible = busy or bool(self.output)
+        if not busy and self._tab_before_run is not None:
+            self.tabs.setCurrentIndex(self._tab_before_run)
+            self._tab_before_run = None
 
-    def _image_changed(self) -> None:
+    def _image_chosen(self) -> None:
         layer = self.form.image.value
         self._show(self._latest(layer, trial=False) or self._latest(layer, trial=True))
 
@@ -284,19 +256,17 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
     def _inserted(self, event: Any) -> None:
         """An image that has just been opened is the one that the user wants next."""
         self._layers_changed()
-        layer, chosen = event.value, self.form.image.value
-        opened = layer in self.form.image.choices and (layer.source.path or layer.source.sample)
-        if opened and layer.source != chosen.source and not self.runner.busy:
+        layer = event.value
+        was_opened = layer in self.form.image.choices and (layer.source.path or layer.source.sample)
+        if was_opened and layer.source != self.form.image.value.source and not self.runner.busy:
             self.form.image.value = layer
 
     def _layers_changed(self) -> None:
         present = list(self.viewer.layers)
-        if self.desk.subject is not None and self.desk.subject not in present:
-            self.desk.subject = None
-            self.runner.cancel()
+        self.shell.cancel_unless_among(present)
         self.form.refresh()
         if self.output and self.output.layer not in present:
-            self._image_changed()
+            self._image_chosen()
 
     def _themed(self) -> None:
         for plot in (self.energy, self.weights):
@@ -311,7 +281,18 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self.viewer.events.theme.disconnect(self)
 
 
-def _regrained(
-    result: Result, granularity: float, corrections: Sequence[Correction], fingerprint: str
+def _ready(
+    earlier: Segmentation, granularity: float, corrections: Sequence[Correction], fingerprint: str
 ) -> Ready:
-    return Ready.of(result.regrained(granularity, corrections), fingerprint)
+    return Ready.of(solved_again(earlier, granularity, corrections), fingerprint)
+
+
+def _reason_to_keep(output: Output, origin: Origin, placement: Placement, ready: Ready) -> str:
+    """Why a layer must not show the new labels in place of its own; empty if it may."""
+    if output.segmentation.corrections and output.fingerprint != ready.fingerprint:
+        return "its corrections were made on other pixels"
+    if any(output.layer is guide for guide in origin.guides.values()):
+        return "this run was guided by it"
+    if output.is_edited:
+        return "it was changed in ways that a run cannot repeat"
+    return "" if output.fits(ready, placement) else "it has other axes or levels"

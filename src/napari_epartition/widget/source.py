@@ -1,4 +1,4 @@
-"""What napari's layers say about an image, and where its labels must lie."""
+"""What napari's layers say about an image."""
 
 from __future__ import annotations
 
@@ -24,11 +24,10 @@ def finest(layer: Any) -> Lazy:
 
 def to_world(layer: Any) -> Any:
     """The layer's whole transform, as a homogeneous matrix."""
-    origin, *ends = (
-        np.array(layer.data_to_world(p)) for p in np.eye(layer.ndim + 1, layer.ndim, -1)
-    )
+    origin = np.array(layer.data_to_world(np.zeros(layer.ndim)))
+    steps = [layer.data_to_world(step) - origin for step in np.eye(layer.ndim)]
     matrix = np.eye(layer.ndim + 1)
-    matrix[:-1] = np.column_stack([*(end - origin for end in ends), origin])
+    matrix[:-1] = np.column_stack([*steps, origin])
     return matrix
 
 
@@ -42,55 +41,38 @@ def same_grid(a: Any, b: Any) -> bool:
 
 def channel_layers(layer: Any, others: Any) -> list[Any]:
     """The layers that one image's channels were split into, in their order; or just ``layer``."""
+    planes = (other for other in others if isinstance(other, layers.Image) and not other.rgb)
+    found = [other for other in planes if same_grid(other, layer) and _share_an_image(layer, other)]
+    if CHANNEL in layer.metadata:
+        found.sort(key=lambda other: other.metadata[CHANNEL].number)
+    return found or [layer]
 
-    def belongs(other: Any) -> bool:
-        if CHANNEL in layer.metadata:
-            return (
-                other.metadata.get(CHANNEL, [None])[0] == layer.metadata[CHANNEL][0]
-                and other.source == layer.source
-            )
-        # napari gives each channel that it splits off a colour of its own.
-        tinted = len({"gray", layer.colormap.name, other.colormap.name}) == 3
-        tinted &= "additive" in (layer.blending, other.blending)
-        return other is layer or (tinted and other.source == layer.source)
 
-    found = [
-        o
-        for o in others
-        if isinstance(o, layers.Image) and not o.rgb and same_grid(o, layer) and belongs(o)
-    ]
-    return sorted(found, key=lambda other: other.metadata.get(CHANNEL, ("", 0))[:2]) or [layer]
+def _share_an_image(layer: Any, other: Any) -> bool:
+    if other.source != layer.source:
+        return False
+    if CHANNEL in layer.metadata:
+        channel = other.metadata.get(CHANNEL)
+        return bool(channel and channel.image == layer.metadata[CHANNEL].image)
+    # napari gives each channel that it splits off a colour of its own.
+    are_tinted = len({"gray", layer.colormap.name, other.colormap.name}) == 3
+    return other is layer or (are_tinted and "additive" in (layer.blending, other.blending))
 
 
 def describe(layer: Any, axes: str | None = None) -> Image:
     """The layer's pixels, with what it says of them, or else what its file says."""
     data = finest(layer)
-    names = "".join(
-        AXIS_NAMES.get(name, name.upper()) for name in map(str.lower, layer.axis_labels)
-    )
-    named = len(set(names)) == len(names) == layer.ndim and set("YX") <= set(names) <= set(AXES)
-    file = stated(Path(layer.source.path)) if layer.source.path else None
-    if file and CHANNEL in layer.metadata and file.label_shape == tuple(data.shape):
-        file = replace(file, data=data, axes=file.label_axes, channel_names=None)
-    file = file if file and tuple(file.data.shape) == tuple(data.shape) else Image(data)
-    own = (
-        names + "C" * layer.rgb
-        if named
-        else file.axes or ("YX" + "C" * layer.rgb if layer.ndim == 2 else None)
-    )
-    image = Image(
-        data,
-        own,
-        file.spacing,
-        file.unit,
-        RGB if layer.rgb else file.channel_names,
-    )
+    file = _file_of(layer)
+    own_axes = _named_axes(layer) or file.axes or ("YX" if layer.ndim == 2 else None)
+    if layer.rgb and own_axes and "C" not in own_axes:
+        own_axes += "C"
+    image = Image(data, own_axes, file.spacing, file.unit, RGB if layer.rgb else file.channel_names)
 
-    letters = Image(data, axes or own).checked().axes or ""
+    letters = Image(data, axes or own_axes).checked().axis_letters
     steps = np.linalg.norm(to_world(layer)[:-1, :-1], axis=0)
     lengths = {
-        a: (float(f"{s:.12g}"), str(u))
-        for a, s, u in zip(letters, steps, layer.units, strict=False)
+        axis: (float(f"{step:.12g}"), str(unit))
+        for axis, step, unit in zip(letters, steps, layer.units, strict=False)
     }
     spacing, unit = units.calibration(lengths, letters)
     if spacing and not (file.spacing and np.allclose(spacing, file.voxel[-len(spacing) :])):
@@ -98,27 +80,20 @@ def describe(layer: Any, axes: str | None = None) -> Image:
     return replace(image, unit=unit or image.unit, name=file.name, notes=file.notes)
 
 
-def rescale(others: Any, layer: Any, axes: str, image: Image) -> None:
-    """Give an image's pixel size to its layer, and to the layers that lie on its pixels."""
-    if image.spacing is None:
-        raise ValueError("Type the pixel size first")
-    if image.lacks_z_step:
-        raise ValueError("Type the pixel size as z, y, x first: the z step is not known")
-    steps, unit = dict(zip("ZYX", image.voxel, strict=True)), units.find(image.unit)
-    scale = np.array([steps.get(axis, old) for axis, old in zip(axes, layer.scale, strict=False)])
-    names = [
-        unit.name if unit and axis in steps else old
-        for axis, old in zip(axes, layer.units, strict=False)
-    ]
-    factor = scale / np.abs(layer.scale)
-    for other in [
-        o for o in others if o.ndim <= layer.ndim and np.allclose(o.scale, layer.scale[-o.ndim :])
-    ]:
-        other.scale, other.translate = (
-            other.scale * factor[-other.ndim :],
-            other.translate * factor[-other.ndim :],
-        )
-        other.units = names[-other.ndim :]
+def _named_axes(layer: Any) -> str | None:
+    names = map(str.lower, layer.axis_labels)
+    letters = "".join(AXIS_NAMES.get(name, name.upper()) for name in names)
+    are_distinct = len(set(letters)) == len(letters) == layer.ndim
+    return letters if are_distinct and set("YX") <= set(letters) <= set(AXES) else None
+
+
+def _file_of(layer: Any) -> Image:
+    """What the layer's file states, if the layer still has its shape."""
+    data = finest(layer)
+    file = stated(Path(layer.source.path)) if layer.source.path else None
+    if file and CHANNEL in layer.metadata and file.label_shape == tuple(data.shape):
+        return replace(file, data=data, axes=file.label_axes, channel_names=None)
+    return file if file and tuple(file.data.shape) == tuple(data.shape) else Image(data)
 
 
 @dataclass(frozen=True)
@@ -134,12 +109,16 @@ class Source:
     @classmethod
     def of(cls, layer: Any, split: list[Any], axes: str | None) -> Source:
         marks = [
-            o.metadata.get(CHANNEL) or Channel("", k, o.name, 0, len(split))
-            for k, o in enumerate(split)
+            other.metadata.get(CHANNEL) or Channel("", number, other.name, 0, len(split))
+            for number, other in enumerate(split)
         ]
-        names, numbers = tuple(m.name for m in marks), tuple(m.number for m in marks if m.total > 1)
-        channels = [finest(other) for other in split] if len(split) > 1 else []
-        return cls(describe(layer, axes), channels, names, numbers, marks[0].axis)
+        return cls(
+            image=describe(layer, axes),
+            channels=[finest(other) for other in split] if len(split) > 1 else [],
+            names=tuple(mark.name for mark in marks),
+            numbers=tuple(mark.number for mark in marks if mark.total > 1),
+            channel_axis=marks[0].axis,
+        )
 
     def file_axes(self, axes: str) -> str:
         """The layer's, with the channel axis where the file has it."""
@@ -155,90 +134,6 @@ class Source:
             data = data if isinstance(data, np.ndarray) else dask.array.asarray(data)
             return data[crop or ()]
 
-        return (
-            np.stack([cropped(data) for data in self.channels])
-            if self.channels
-            else cropped(self.image.data)
-        )
-
-
-@dataclass(frozen=True)
-class Placement:
-    """Where labels lie in the viewer.
-
-    napari lines layers up by their last axes. So a channel axis between others stays in the
-    labels, as a view that repeats them; a first or last one is dropped.
-    """
-
-    options: dict[str, Any]
-    repeated: tuple[int, int] | None  # the place and length of a channel axis that stays
-
-    @classmethod
-    def of(cls, layer: Any, axes: str, crop: Box | None) -> Placement:
-        stays = "C" in axes[1:-1]
-        kept = [i for i, axis in enumerate(axes[: layer.ndim]) if stays or axis != "C"]
-        square, wide = np.ix_(kept, kept), np.ix_([*kept, -1], [*kept, -1])
-        shear = np.asarray(layer.shear)
-        if shear.ndim == 1:
-            shear, above = np.eye(layer.ndim), shear
-            shear[np.triu_indices(layer.ndim, 1)] = above
-        start = [part.start for part in crop[: layer.ndim]] if crop else np.zeros(layer.ndim)
-        options = {
-            "scale": layer.scale[kept],
-            "translate": (layer.translate + layer.rotate @ shear @ (layer.scale * start))[kept],
-            "rotate": layer.rotate[square],
-            "shear": shear[square],
-            "affine": layer.affine.affine_matrix[wide],
-            "units": [layer.units[i] for i in kept],
-            "axis_labels": [layer.axis_labels[i] for i in kept],
-        }
-        return cls(
-            options, (axes.index("C"), finest(layer).shape[axes.index("C")]) if stays else None
-        )
-
-    def shown(self, labels: Lazy) -> Lazy:
-        if self.repeated is None:
-            return labels
-        axis, length = self.repeated
-        view = np.broadcast_to(
-            np.expand_dims(labels, axis), (*labels.shape[:axis], length, *labels.shape[axis:])
-        )
-        if isinstance(view, np.ndarray):
-            view.flags.writeable = True
-        return view
-
-    def plain(self, data: Lazy) -> Lazy:
-        """The inverse of ``shown``."""
-        return data if self.repeated is None else data[(*[slice(None)] * self.repeated[0], 0)]
-
-    def position(self, coordinates: Any) -> Any:
-        """From the layer's data coordinates to the labels'."""
-        return (
-            np.asarray(coordinates)
-            if self.repeated is None
-            else np.delete(coordinates, self.repeated[0], -1)
-        )
-
-    def coordinates(self, position: Any) -> Any:
-        return (
-            np.asarray(position)
-            if self.repeated is None
-            else np.insert(position, self.repeated[0], 0, -1)
-        )
-
-
-def crop_in_view(viewer: Any, layer: Any, axes: str, *, only_frame: bool) -> Box:
-    """The current frame of a layer, or the part of it that is on the screen."""
-    shape = finest(layer).shape
-    here = np.rint(layer.world_to_data(viewer.dims.point)).astype(int)
-    zoom = np.divide(shape[: layer.ndim], layer.level_shapes[layer.data_level][: layer.ndim])
-    low, high = layer.corner_pixels * zoom
-    displayed = [d - (viewer.dims.ndim - layer.ndim) for d in viewer.dims.displayed]
-    crop = [slice(0, side) for side in shape]
-    for index, axis in enumerate(axes):
-        if axis == "T":
-            frame = int(np.clip(here[index], 0, shape[index] - 1))
-            crop[index] = slice(frame, frame + 1)
-        elif axis != "C" and index in displayed and not only_frame and len(displayed) == 2:
-            crop[index] = slice(int(low[index]), min(int(high[index] + zoom[index]), shape[index]))
-    return tuple(crop)
+        if self.channels:
+            return np.stack([cropped(data) for data in self.channels])
+        return cropped(self.image.data)

@@ -14,14 +14,14 @@ from napari.utils.colormaps import DirectLabelColormap, ensure_colormap, label_c
 from qtpy.QtCore import QAbstractTableModel, QModelIndex, Qt, QTimer
 from qtpy.QtWidgets import QTableView
 
-from ..images.tiff import write_labels
 from ..measurements.csv_file import write_table
-from ..pipeline.result import Result
-from ..runtime.files import whole_file
+from ..results import tables
+from ..results.segmentation import Segmentation
+from ..results.writing import save_labels
 from .controls import ask_to_save, group, holder, narrow, row, tip
-from .desk import Desk
 from .output import Output
 from .runner import Runner
+from .shell import Shell
 
 BY_ID = "id"
 SETTLE = 150  # milliseconds after an edit before the table is measured again
@@ -63,11 +63,13 @@ class TableModel(QAbstractTableModel):
 
 
 class TablePanel:
-    def __init__(self, desk: Desk, counted: Callable[[int], None]) -> None:
+    def __init__(self, shell: Shell, counted: Callable[[int], None]) -> None:
         self._counted = counted
-        self.desk, self.viewer = desk, desk.viewer
+        self.shell = shell
+        self.viewer = shell.viewer
         self.output: Output | None = None
-        self.model, self.view = TableModel(), QTableView()
+        self.model = TableModel()
+        self.view = QTableView()
         self.runner = Runner(self.view)
         self.timer = QTimer(self.runner, singleShot=True, interval=SETTLE)
         self.timer.timeout.connect(self._measure)
@@ -91,17 +93,17 @@ class TablePanel:
             holder(self.view),
             group(self.colour),
             row(
-                desk.button(
+                shell.button(
                     "Save table",
                     "Write one row for each region to a CSV file.",
                     partial(self._ask, "regions.csv"),
                 ),
-                desk.button(
+                shell.button(
                     "Save pairs",
                     "Write one row for each pair of touching regions to a CSV file.",
                     partial(self._ask, "neighbours.csv"),
                 ),
-                desk.button(
+                shell.button(
                     "Save labels",
                     "Write the labels as a TIFF with their axes and pixel size.",
                     partial(self._ask, "labels.tif"),
@@ -110,7 +112,7 @@ class TablePanel:
             labels=False,
         )
         self._frame = 0
-        self.runner.failed.connect(desk.failed)
+        self.runner.failed.connect(shell.failed)
         self.viewer.dims.events.current_step.connect(self._follow_frame)
 
     def follow(self, output: Output | None) -> None:
@@ -121,7 +123,10 @@ class TablePanel:
 
     def _measure(self) -> None:
         if self.output:
-            self.runner.start(self.output.result.measuring, partial(self._measured, self.output))
+            self.runner.start(
+                partial(tables.regions, self.output.as_shown()),
+                partial(self._measured, self.output),
+            )
         else:
             self.model.show(pd.DataFrame())
 
@@ -136,13 +141,15 @@ class TablePanel:
         self._counted(len(table))
         # A narrow dock shows few columns, so the positions go last.
         shown = table[sorted(table, key=lambda name: name.startswith("centroid"))]
-        self.model.show(shown if len(output.result.reports) > 1 else shown.drop(columns="frame"))
+        self.model.show(
+            shown if len(output.segmentation.reports) > 1 else shown.drop(columns="frame")
+        )
         self.model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
         self.view.resizeColumnsToContents()
         self.colour.reset_choices()
 
     def _current_frame(self, output: Output) -> int:
-        axes = output.result.fitted.image.label_axes
+        axes = output.segmentation.image.label_axes
         here = output.placement.position(output.layer.world_to_data(self.viewer.dims.point))
         return round(here[axes.index("T")]) if "T" in axes else 0
 
@@ -200,24 +207,23 @@ class TablePanel:
             raise ValueError(
                 "A trial's frames and positions are not the image's: run on the whole image to save"
             )
+        if self.output and kind == "labels.tif" and not self.output.segmentation.in_memory:
+            kind = "labels.ome.zarr"
         if self.output and (
             path := ask_to_save(
                 self.view, "Save", f"{self.output.layer.name.removesuffix(' labels')}_{kind}"
             )
         ):
-            self.desk.start(
-                partial(_save, self.output.result, kind, path),
-                lambda _: self.desk.say(f"Saved {path.name}."),
+            self.shell.start(
+                partial(_save, self.output.as_shown(), kind, path),
+                lambda _: self.shell.say(f"Saved {path.name}."),
             )
 
 
-def _save(result: Result, kind: str, path: Path) -> None:
-    if kind != "labels.tif":
-        write_table(path, result.measuring() if kind == "regions.csv" else result.pairing())
-    elif isinstance(result.labels, np.ndarray):
-        with whole_file(path) as part:
-            write_labels(part, result.labels, result.fitted.image)
+def _save(labelled: Segmentation, kind: str, path: Path) -> None:
+    if kind == "regions.csv":
+        write_table(path, tables.regions(labelled))
+    elif kind == "neighbours.csv":
+        write_table(path, tables.neighbours(labelled))
     else:
-        raise ValueError(
-            "These labels are on disk already, in the OME-Zarr store that the run wrote"
-        )
+        save_labels(labelled, path, overwrite=True)

@@ -1,1 +1,0 @@
-"""The settings, the steps in order, tiles, and the result."""

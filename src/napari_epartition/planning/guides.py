@@ -1,0 +1,105 @@
+"""The arrays that can guide a run: a mask, superpixels and seeds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..images import boxes
+from ..images.frames import fetch
+from ..images.image import Image, as_array
+from ..runtime.arrays import Array, Box, Lazy
+
+MAX_ID = 2**31 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    """An array over some of the labels' axes. It repeats along the others."""
+
+    name: str
+    data: Lazy
+    axes: str
+
+    @classmethod
+    def of(cls, name: str, data: Any, image: Image) -> Guide:
+        array = as_array(data)
+        if np.dtype(array.dtype).kind not in "biuf":
+            raise ValueError(f"{name} must be an array of numbers, not of {array.dtype}")
+        one_frame = image.label_axes.replace("T", "")
+        one_plane = one_frame.replace("Z", "")
+        for axes in (image.label_axes, one_frame, one_plane):
+            if tuple(array.shape) == tuple(image.sizes[axis] for axis in axes):
+                return cls(name, array, axes)
+        raise ValueError(
+            f"{name} has shape {tuple(array.shape)}, but must have the labels' shape "
+            f"{image.label_shape}"
+        )
+
+    def read(self, time: int, box: Box) -> Array:
+        (values,) = fetch(self.data, self.axes, time, box)
+        return np.broadcast_to(values, boxes.shape_of(box))
+
+    def is_set(self, time: int, box: Box) -> Array:
+        return np.asarray(np.nan_to_num(self.read(time, box)) != 0)
+
+    def ids(self, time: int, box: Box) -> Array:
+        values = self.read(time, box)
+        is_in_range = values.min() >= 0 and values.max() <= MAX_ID
+        if not is_in_range or (values.dtype.kind == "f" and (values % 1).any()):
+            raise ValueError(f"{self.name} must hold whole numbers from 0 to {MAX_ID}")
+        return values.astype(np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Labels in which single pixels are numbered from 1. Only the boxes that are read take room."""
+
+    positions: Array
+    shape: tuple[int, ...]
+    dtype = np.dtype(np.int32)
+
+    @classmethod
+    def of(cls, positions: Any, shape: tuple[int, ...]) -> Points:
+        pixels = np.rint(np.asarray(positions, float).reshape(-1, len(shape)))
+        if not ((pixels >= 0) & (pixels < shape)).all():
+            raise ValueError(f"seeds must be positions inside the labels' shape {shape}")
+        if len(np.unique(pixels, axis=0)) < len(pixels):
+            raise ValueError("Two of the seeds lie on the same pixel: remove one")
+        return cls(pixels.astype(int), shape)
+
+    def __getitem__(self, box: Box) -> Array:
+        labels = np.zeros(boxes.shape_of(box), self.dtype)
+        within = self.positions - boxes.corner(box)
+        is_inside = ((within >= 0) & (within < labels.shape)).all(1)
+        labels[tuple(within[is_inside].T)] = np.flatnonzero(is_inside) + 1
+        return labels
+
+
+@dataclass(frozen=True)
+class Guides:
+    mask: Guide | None = None
+    superpixels: Guide | None = None
+    seeds: Guide | None = None
+
+    @classmethod
+    def of(
+        cls, image: Image, mask: Any = None, superpixels: Any = None, seeds: Any = None
+    ) -> Guides:
+        def guide(name: str, data: Any) -> Guide | None:
+            return None if data is None else Guide.of(name, data, image)
+
+        if seeds is not None:
+            seeds = _seed_labels(as_array(seeds), image.label_shape)
+        return cls(guide("mask", mask), guide("superpixels", superpixels), guide("seeds", seeds))
+
+
+def _seed_labels(seeds: Lazy, shape: tuple[int, ...]) -> Lazy:
+    are_points = 0 in seeds.shape or tuple(seeds.shape[1:]) == (len(shape),)
+    if are_points and tuple(seeds.shape) != shape:
+        return Points.of(seeds, shape)
+    if seeds.dtype == bool:
+        raise ValueError("seeds must be points or labels, not a mask: label its objects first")
+    return seeds

@@ -1,0 +1,69 @@
+"""The memory that a run needs, in bytes. The constants were measured on generated scenes."""
+
+from __future__ import annotations
+
+import math
+
+from ..contours.sample import WINDOW, WINDOWS_KEPT
+from ..images.image import Image
+from ..runtime.memory import require_memory
+from . import limits
+from .plan import Plan
+from .request import Request
+
+KEPT_PER_PIXEL = 12  # labels, superpixels and the boundary map
+GRAPH_PER_WORKING_PIXEL = 3
+WORK_PER_PIXEL = 16
+WORK_PER_WORKING_PIXEL = 28
+SAMPLE_PER_VALUE = 14  # for each channel of each pixel: its copies at several scales
+BLOCK_MARGINS = 1.5  # a factor on the pixels of a block that has neighbours
+PER_EDGE = 150  # of the graph that is solved
+
+ADVICE = "Give out= the name of an OME-Zarr store, and the labels are written there tile by tile."
+
+
+def _decoded(image: Image, pixels: float) -> float:
+    return pixels * image.sizes["C"] * int(image.data.dtype.itemsize)
+
+
+def for_sample(request: Request) -> float:
+    image = request.image
+    pixels = math.prod(image.sizes[axis] for axis in "ZYX")
+    sampled = min(pixels, WINDOWS_KEPT * WINDOW**2)
+    held = sampled if limits.is_large(pixels) else pixels
+    return _decoded(image, held) + SAMPLE_PER_VALUE * sampled * len(request.channels)
+
+
+def for_block(plan: Plan) -> float:
+    pixels = float(math.prod(plan.block))
+    if len(plan.blocks) > 1:
+        pixels *= BLOCK_MARGINS
+    work = WORK_PER_PIXEL + WORK_PER_WORKING_PIXEL * plan.enlargement
+    return _decoded(plan.image, pixels) + work * pixels
+
+
+def for_result(plan: Plan) -> float:
+    """If it is kept in memory."""
+    per_pixel = KEPT_PER_PIXEL + GRAPH_PER_WORKING_PIXEL * plan.enlargement
+    if plan.grow:
+        per_pixel += 4
+    return per_pixel * math.prod(plan.image.label_shape)
+
+
+def check_request(request: Request, *, in_memory: bool) -> None:
+    """What can be refused before a pixel is read."""
+    pixels = math.prod(request.image.label_shape)
+    if pixels > limits.MAX_PIXELS:
+        raise ValueError(
+            f"The image has {pixels:,} pixels, and the limit is {limits.MAX_PIXELS:,}: crop it"
+        )
+    if in_memory:
+        require_memory(KEPT_PER_PIXEL * pixels, "Keeping this image's labels in memory", ADVICE)
+    require_memory(for_sample(request), "Looking at this image", "Segment fewer channels.")
+
+
+def check_plan(plan: Plan, *, in_memory: bool) -> None:
+    require_memory(for_block(plan), "One tile", "Give a smaller tile.")
+    if in_memory:
+        needed = for_block(plan) + for_result(plan)
+        require_memory(needed, "Keeping this image's labels in memory", ADVICE)

@@ -1,0 +1,1 @@
+"""What a run gives back, and all that can be done with it."""

@@ -1,0 +1,90 @@
+"""All that is known of a run's outcome. `Result` shows users the documented part of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..corrections.correction import Correction, to_spot
+from ..engine.run import BuiltFrame
+from ..engine.solution import Report
+from ..images import boxes
+from ..images.image import Image
+from ..planning.plan import Plan
+from ..runtime.arrays import Array, Box, Lazy
+from ..settings.options import Settings
+from ..store.canvas import Canvas
+from ..store.labels import Labels
+from ..store.stack import Stack
+from ..store.store import Store
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """It never changes. ``editing.py`` makes corrected ones."""
+
+    plan: Plan
+    settings: Settings  # the plan's, with the granularity of these labels
+    measured: Image  # the plan's image, unless a boundary map was segmented in its place
+    store: Store
+    frames: tuple[BuiltFrame, ...]
+    labels: Labels
+    nucleus_mask: Stack | None  # not 0 in the nuclei, if regions are more than their nuclei
+    reports: tuple[Report, ...]
+    corrections: tuple[Correction, ...] = ()
+    dropped: Mapping[int, str] = field(default_factory=dict)
+    changed: tuple[tuple[int, Box], ...] = ()  # the frames and boxes that the latest edit wrote
+
+    @property
+    def image(self) -> Image:
+        return self.plan.image
+
+    @property
+    def in_memory(self) -> bool:
+        return self.labels.levels[0].in_memory
+
+    @cached_property
+    def levels(self) -> list[Lazy]:
+        """The labels as users get them, and the coarser levels of a store."""
+        return self.labels.as_arrays(self.image.label_axes)
+
+    @cached_property
+    def nuclei(self) -> Lazy | None:
+        """They take their ids from the labels, so they follow every correction."""
+        mask = self.nucleus_mask
+        if mask is None:
+            return None
+
+        def read(time: int, box: Box) -> Array:
+            return np.where(mask.read(time, box) > 0, self.labels.read(time, box), 0)
+
+        return mask.as_array(self.image.label_axes, read)
+
+    @property
+    def boundary(self) -> Lazy:
+        return self.store.boundary.as_array(self.image.label_axes)
+
+    @property
+    def superpixels(self) -> Lazy:
+        is_one_block = len(self.plan.blocks) == 1
+        read = None if is_one_block else self.read_superpixels
+        return self.store.superpixels.as_array(self.image.label_axes, read)
+
+    def ids_at(self, positions: Array) -> Array:
+        located = [to_spot(position, self.image) for position in positions]
+        canvases = {time: Canvas(self.labels, time) for time in {time for time, _ in located}}
+        return np.array([canvases[time].at(spot) for time, spot in located], int)
+
+    def read_superpixels(self, time: int, box: Box) -> Array:
+        """Numbered through the whole frame."""
+        numbers = np.array(self.store.superpixels.read(time, box))
+        offset = 0
+        for block, size in zip(self.plan.blocks, self.frames[time].sizes, strict=True):
+            if offset and (shared := boxes.overlap(block, box)):
+                part = numbers[boxes.relative(shared, box)]
+                part[part > 0] += offset
+            offset += size.nodes - 1
+        return numbers

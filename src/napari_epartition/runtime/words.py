@@ -1,0 +1,5 @@
+"""Numbers in sentences."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

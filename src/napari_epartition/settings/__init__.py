@@ -1,0 +1,1 @@
+"""What the user asks for: the options, their checks, and their file."""

@@ -1,0 +1,77 @@
+"""What the engine needs of a store, and the store in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from ..graph.block import BlockGraph
+from ..images.image import Image
+from ..runtime.threads import in_threads
+from .stack import Stack
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Store(Protocol):
+    """What a run keeps, so that it can be solved again and corrected. Blocks go by number."""
+
+    @property
+    def superpixels(self) -> Stack:
+        """Numbered from 1 within each block."""
+
+    @property
+    def boundary(self) -> Stack:
+        """NaN outside the mask."""
+
+    def claim(self, time: int, block: int, key: Callable[[], str]) -> bool:
+        """Whether the block has to be built, since no earlier run left it with this key."""
+
+    def save_graph(self, time: int, block: int, graph: BlockGraph) -> None: ...
+
+    def load_graph(self, time: int, block: int) -> BlockGraph: ...
+
+    def new_labels(self) -> list[Stack]:
+        """Empty labels, and their coarser levels if they are to be shown lazily."""
+
+    def each(
+        self, stage: str, work: Callable[[T], R], items: Sequence[T], memory: float = 0
+    ) -> list[R]:
+        """``work`` on each item, by whichever workers can reach this store."""
+
+
+def _empty(image: Image, dtype: Any) -> Stack:
+    axes = image.standard_axes
+    return Stack(np.empty([image.sizes[axis] for axis in axes], dtype), axes)
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryStore:
+    superpixels: Stack
+    boundary: Stack
+    graphs: dict[tuple[int, int], BlockGraph] = field(default_factory=dict)
+
+    @classmethod
+    def create(cls, image: Image) -> MemoryStore:
+        return cls(_empty(image, np.int32), _empty(image, np.float32))
+
+    def claim(self, time: int, block: int, key: Callable[[], str]) -> bool:
+        return True
+
+    def save_graph(self, time: int, block: int, graph: BlockGraph) -> None:
+        self.graphs[time, block] = graph
+
+    def load_graph(self, time: int, block: int) -> BlockGraph:
+        return self.graphs[time, block]
+
+    def new_labels(self) -> list[Stack]:
+        return [Stack(np.empty_like(self.superpixels.data), self.superpixels.axes)]
+
+    def each(
+        self, stage: str, work: Callable[[T], R], items: Sequence[T], memory: float = 0
+    ) -> list[R]:
+        return in_threads(stage, work, items, memory)

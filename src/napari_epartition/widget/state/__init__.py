@@ -1,0 +1,1 @@
+"""What the widgets know and decide, with neither napari nor Qt."""

@@ -1,0 +1,113 @@
+"""What has been entered in the form."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, MutableMapping
+from dataclasses import dataclass, field
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from ...settings import kinds
+from ...settings.options import LENGTHS, OPTIONS, Settings, changed, parse
+
+ONLY_IN_FILES = ("overrule", "from_image", "model")
+SHOWN = tuple(name for name in OPTIONS if name not in ONLY_IN_FILES)
+OF_THE_FILE = ("axes", "spacing", "unit")  # they hold for all channel layers of one image
+OF_THE_LAYER = ("channel", "one_per_seed")
+
+
+def is_typed(name: str) -> bool:
+    """Whether the option's control is a text box."""
+    kind = OPTIONS[name].kind
+    return not (kind.choices or kind in (kinds.FLAG, kinds.FRACTION))
+
+
+def as_entry(name: str, value: Any) -> Any:
+    """What the option's control shows for a value."""
+    return _as_text(value or None) if is_typed(name) else value
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(_as_text, value))
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return "" if value is None else str(value)
+
+
+@dataclass
+class ImageEntries:
+    """What holds for one image, and would be wrong for another."""
+
+    entries: dict[str, Any] = field(default_factory=dict)
+    guides: dict[str, Any] = field(default_factory=dict)  # layers, by what they are used as
+
+
+@dataclass
+class FormState:
+    by_image: MutableMapping[Any, ImageEntries] = field(default_factory=WeakKeyDictionary)
+    shared: dict[str, Any] = field(default_factory=dict)
+    image: Any = None
+    unit: str = ""  # of the lengths
+    _without_image: ImageEntries = field(default_factory=ImageEntries)
+
+    def _of(self, image: Any) -> ImageEntries:
+        if image is None:
+            return self._without_image
+        return self.by_image.setdefault(image, ImageEntries())
+
+    @property
+    def guides(self) -> dict[str, Any]:
+        return self._of(self.image).guides
+
+    def entry(self, name: str) -> Any:
+        default = as_entry(name, getattr(Settings, name))
+        return self._of(self.image).entries.get(name, self.shared.get(name, default))
+
+    def enter(self, name: str, entry: Any, channel_layers: Iterable[Any] = ()) -> None:
+        if name in OF_THE_FILE:
+            for image in (self.image, *channel_layers):
+                self._of(image).entries[name] = entry
+        elif name in OF_THE_LAYER:
+            self._of(self.image).entries[name] = entry
+        else:
+            self.shared[name] = entry
+
+    def use_as(self, role: str, layer: Any) -> None:
+        if layer is None:
+            self.guides.pop(role, None)
+        else:
+            self.guides[role] = layer
+
+    def forget_lengths_unless_in(self, typed_in: str) -> None:
+        """After another image was chosen. Lengths in another unit would mean something else."""
+        if typed_in and typed_in != self.unit:
+            for name in LENGTHS:
+                self.shared.pop(name, None)
+
+    def value(self, name: str) -> Any:
+        """None for an empty text box."""
+        if not is_typed(name):
+            return self.entry(name)
+        value = parse(name, self.entry(name))
+        return None if value == kinds.AUTO else value
+
+    def keywords(self) -> dict[str, Any]:
+        """As for `segment`; or an error that names the entry."""
+        values = {name: self.value(name) for name in SHOWN}
+        keywords = {name: value for name, value in values.items() if value is not None}
+        changed(Settings(), keywords)
+        return keywords
+
+    def in_use(self, names: Iterable[str]) -> list[str]:
+        """In words, those of these options that are not at their defaults."""
+        used = []
+        for name in names:
+            entry = self.entry(name)
+            if entry != as_entry(name, getattr(Settings, name)):
+                label = OPTIONS[name].label
+                if isinstance(entry, bool):
+                    used.append(label if entry else f"don't {label}")
+                else:
+                    used.append(f"{label} {entry}")
+        return used
