@@ -34,16 +34,18 @@ def main() -> None:
     settle()
     viewer.reset_view()
     widget.output.layer.opacity = 0.4
-    shoot("run.png", 1)
+    shoot("run.png", 3)
     viewer.theme, widget.tables.colour.value = "light", "area_um2"
-    shoot("table.png", 3)
+    shoot("table.png", 1)
     viewer.theme, widget.tables.colour.value = "dark", "id"
     widget.output.layer.contour = 1
     widget.output.layer.opacity = 1
-    while not (doubt := widget.correcting.doubt) or not all(80 < i < 430 for i in doubt[0]):
+    while not (doubt := widget.correcting.review.current) or not all(
+        80 < i < 430 for i in doubt[0]
+    ):
         widget.correcting.next_doubt()
         settle()
-    shoot("correct.png", 2)
+    shoot("correct.png", 0)
     viewer.close()
 
 

@@ -1,9 +1,11 @@
 import errno
 import os
 import signal
+from types import SimpleNamespace
 
 import dask.array as da
 import numpy as np
+import psutil
 import pytest
 
 import napari_epartition as ep
@@ -156,3 +158,13 @@ def test_a_cluster_gives_the_same_labels_even_if_a_worker_is_killed(tmp_path, ti
     assert not victims
     assert not weighed  # in this process
     assert np.array_equal(result.labels.compute(), expected)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes", "free"), [((40, 4096, 4096), "CYX", 2.7e9), ((500, 512, 512), "TYX", 2e9)]
+)
+def test_many_channels_and_many_frames_count_in_the_memory_check(monkeypatch, shape, axes, free):
+    """They were measured to need 2.9 and 2.1 GB."""
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=free))
+    with pytest.raises(MemoryError, match=r"needs about [2-4]\.\d GB"):
+        ep.segment(np.broadcast_to(np.uint16(0), shape), axes=axes, content="tissue", size=28)

@@ -124,7 +124,7 @@ def test_space_pans_and_napari_s_own_tools_put_ours_down(viewer, widget, run, ke
     assert (count(layer.data), layer.mouse_pan) == (64, False)
     assert viewer.scene.camera.center != centre
     key("2"), key("6")
-    assert (widget.correcting.tool, layer.mouse_pan) == (None, True)
+    assert (widget.correcting.tools.active, layer.mouse_pan) == (None, True)
 
 
 def test_the_review_queue(viewer, widget, run, key, click):
@@ -161,7 +161,7 @@ def test_stored_labels_are_corrected_reviewed_and_slid_like_others(
     layer = run()
 
     def is_merged():
-        labels = np.asarray(layer.data[0])
+        labels = np.asarray(layer.data[0]).reshape(-1, shape[-1])
         return labels[48, 16] == labels[48, 48]
 
     key("J"), drag((48, 16), (48, 30), (48, 50))

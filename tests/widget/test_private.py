@@ -27,6 +27,7 @@ def test_labels_have__undo_history__redo_history_and__reset_history():
     layer.undo()
     assert (private.undone_steps(layer), layer.data.max()) == (2, 0)
     private.forget_steps(layer)
+    assert not private.has_steps(layer)
     layer.redo()
     assert (private.undone_steps(layer), layer.data.max()) == (0, 0)
 

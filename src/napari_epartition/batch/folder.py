@@ -136,7 +136,7 @@ def _segment_all(batch: Batch, ledger: Ledger, paths: list[Path], settings: Sett
 def _rows_of(sources: list[Source], worker: Worker) -> list[Row]:
     small_ones: list[list[Row] | None] = [None]
     if len(sources) > 1:
-        memory = 2 * (needs.WORK_PER_PIXEL + needs.WORK_PER_WORKING_PIXEL) * SIDE_BY_SIDE
+        memory = 2 * (needs.KEPT_PER_PIXEL + needs.WORK_PER_WORKING_PIXEL) * SIDE_BY_SIDE
         work = partial(worker, most_pixels=SIDE_BY_SIDE)
         small_ones = in_threads("Segmenting files", work, sources, memory)
     rows = []

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from ..contours.sample import WINDOW, WINDOWS_KEPT
 from ..images.image import Image
 from ..runtime.memory import require_memory
@@ -12,34 +14,40 @@ from .plan import Plan
 from .request import Request
 
 KEPT_PER_PIXEL = 12  # labels, superpixels and the boundary map
-GRAPH_PER_WORKING_PIXEL = 3
-WORK_PER_PIXEL = 16
-WORK_PER_WORKING_PIXEL = 28
-SAMPLE_PER_VALUE = 14  # for each channel of each pixel: its copies at several scales
+GRAPH_PER_WORKING_PIXEL = 4
+WORK_PER_WORKING_PIXEL = 27
+KEPT_PER_VALUE = 4  # for each channel of each pixel of the sample
+WORK_PER_VALUE = 13  # likewise, of the window that is being looked at
 BLOCK_MARGINS = 1.5  # a factor on the pixels of a block that has neighbours
 PER_EDGE = 150  # of the graph that is solved
 
 ADVICE = "Give out= the name of an OME-Zarr store, and the labels are written there tile by tile."
 
 
-def _decoded(image: Image, pixels: float) -> float:
+def _decoded(image: Image, channels: int, pixels: float) -> float:
+    """Pixels that are in memory already are copied only to pick channels from them."""
+    if isinstance(image.data, np.ndarray) and channels == image.sizes["C"]:
+        return 0
     return pixels * image.sizes["C"] * int(image.data.dtype.itemsize)
 
 
 def for_sample(request: Request) -> float:
     image = request.image
+    channels = len(request.channels)
     pixels = math.prod(image.sizes[axis] for axis in "ZYX")
-    sampled = min(pixels, WINDOWS_KEPT * WINDOW**2)
-    held = sampled if limits.is_large(pixels) else pixels
-    return _decoded(image, held) + SAMPLE_PER_VALUE * sampled * len(request.channels)
+    window = min(image.sizes["Y"] * image.sizes["X"], WINDOW**2)
+    sampled = min(pixels, WINDOWS_KEPT * window)
+    held = window if limits.is_large(pixels) else pixels
+    values = KEPT_PER_VALUE * sampled + WORK_PER_VALUE * window
+    return _decoded(image, channels, held) + channels * values
 
 
 def for_block(plan: Plan) -> float:
     pixels = float(math.prod(plan.block))
     if len(plan.blocks) > 1:
         pixels *= BLOCK_MARGINS
-    work = WORK_PER_PIXEL + WORK_PER_WORKING_PIXEL * plan.enlargement
-    return _decoded(plan.image, pixels) + work * pixels
+    work = WORK_PER_WORKING_PIXEL * plan.enlargement * pixels
+    return _decoded(plan.image, len(plan.channels), pixels) + work
 
 
 def for_result(plan: Plan) -> float:

@@ -54,7 +54,7 @@ class Output:
             self._data(ready.levels),
             name=f"{origin.layer.name} {'trial' if origin.crop else 'labels'}",
             opacity=0.5,
-            multiscale=len(ready.levels) > 1,
+            multiscale=not ready.segmentation.in_memory,  # which also turns the brush off
             **placement.options,
         )
         self.layer.epartition_output = self
@@ -105,7 +105,7 @@ class Output:
     def fits(self, ready: Ready, placement: Placement) -> bool:
         """Whether the layer can show other labels."""
         return (
-            self.layer.multiscale == (len(ready.levels) > 1)
+            self.layer.multiscale != ready.segmentation.in_memory
             and self.layer.ndim == len(placement.options["scale"])
             and np.array_equal(placement.options["shear"], self.placement.options["shear"])
         )
@@ -122,15 +122,15 @@ class Output:
         """Apply a correction as one step of napari's history. Gives the new warnings."""
         before = self.as_shown()
         after = editing.corrected(before, correction, overrule=True)
-        self._history.push(after)
         private.add_undo_step(self.layer)
+        self._history.push(after)
         self._display(before, [after])
         known = wording.warnings(before)
         return [warning for warning in wording.warnings(after) if warning not in known]
 
     def _data(self, levels: list[Lazy]) -> Any:
         shown = [self.placement.shown(level) for level in levels]
-        return shown if len(shown) > 1 else shown[0]
+        return shown[0] if self._history.current.in_memory else shown
 
     def _has_its_shape(self) -> bool:
         data = self.layer.data[0] if self.layer.multiscale else self.layer.data
@@ -159,6 +159,8 @@ class Output:
             self._describe()
 
     def _follow_layer(self) -> None:
+        if not private.has_steps(self.layer):  # napari forgets them when a layer is locked
+            self._history = History(self._history.current)
         undone = private.undone_steps(self.layer)
         if undone != self._history.undone:
             self._awaits_paint = False
@@ -184,7 +186,6 @@ class Output:
 
     def _describe(self) -> None:
         current = self._history.current
-        self.layer.editable = current.in_memory
         self.layer.metadata.update(
             settings=current.settings,
             history=[iteration._asdict() for iteration in current.reports[0].history],

@@ -22,6 +22,10 @@ def undone_steps(layer: Any) -> int:
     return len(layer._redo_history)
 
 
+def has_steps(layer: Any) -> bool:
+    return bool(layer._undo_history or layer._redo_history)
+
+
 def forget_steps(layer: Any) -> None:
     layer._reset_history()
 
