@@ -6,6 +6,7 @@ nav:
   - How to:
       - Count nuclei in a folder: count-nuclei.md
       - Correct an epithelium: correct-epithelium.md
+      - Teach it your cells: learn.md
       - Segment a boundary map: boundary-map.md
       - Segment large images: large-images.md
       - Improve a poor result: poor-results.md

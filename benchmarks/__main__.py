@@ -7,7 +7,7 @@ import importlib
 import sys
 from pathlib import Path
 
-NAMES = ("accuracy", "berkeley", "solver", "speed", "waiting", "large", "corrections")
+NAMES = ("accuracy", "berkeley", "solver", "speed", "waiting", "large", "corrections", "learning")
 
 
 def main() -> None:

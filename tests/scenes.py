@@ -82,3 +82,12 @@ def scattered_discs(shape, diameters, seed=0):
 def softly(signal, sigma=0.8):
     """As a lens gives it."""
     return ndimage.gaussian_filter(np.asarray(signal, float), sigma)
+
+
+def bright_among_dim(seed):
+    """Only the brighter discs are wanted, which no detector can know."""
+    labels = scattered_discs((320, 320), [20] * 70, seed)
+    is_wanted = labels % 2 == 1
+    return photograph(
+        softly(is_wanted + 0.35 * (labels > 0) * ~is_wanted), seed
+    ), labels * is_wanted

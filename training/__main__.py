@@ -9,12 +9,13 @@ from pathlib import Path
 import torch
 
 from napari_epartition.models.detector import Detector
-from napari_epartition.models.model import BORDERS_FILE, DETECTOR_FILE
+from napari_epartition.models.model import GRADIENT_FILE, GRAPH_FILE, MODEL_FILE, Model
 
 from .batches import Batches
 from .borders import collect, fit_borders
 from .detector import Recipe, train
-from .export import export_float, quantised
+from .export import export_float, quantised, without_weights
+from .gradient import gradient_graph
 from .network import SHAPES, blended, load_detector
 from .real import load_sets
 
@@ -62,7 +63,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def write_model(args: argparse.Namespace) -> None:
-    paths = [args.out / name for name in (DETECTOR_FILE, BORDERS_FILE)]
+    paths = [args.out / name for name in (GRAPH_FILE, GRADIENT_FILE, MODEL_FILE)]
     if not args.overwrite and any(path.exists() for path in paths):
         raise FileExistsError(f"{args.out} holds a model already: give --overwrite to replace it")
     sets = load_sets(args.data, args.scored)
@@ -71,13 +72,14 @@ def write_model(args: argparse.Namespace) -> None:
     detector = load_detector(args.checkpoint)
     if args.start:
         detector = blended(detector, load_detector(args.start), START_SHARE)
-    network = quantised(export_float(detector), images)
-    examples = collect(Detector(network), sets, args.images, args.seed)
-    borders = fit_borders(examples, args.seed, args.steps)
+    exact = export_float(detector)
+    rounded = Detector(*without_weights(quantised(exact, images)))
+    borders = fit_borders(collect(rounded, sets, args.images, args.seed), args.seed, args.steps)
     args.out.mkdir(parents=True, exist_ok=True)
-    detector_path, borders_path = paths
-    detector_path.write_bytes(network)
-    borders_path.write_text(borders.to_json(), "utf-8")
+    graph_path, gradient_path, model_path = paths
+    graph_path.write_bytes(rounded.graph)
+    gradient_path.write_bytes(gradient_graph(exact))
+    Model(rounded, borders).save(model_path, overwrite=True)
 
 
 def main(arguments: list[str] | None = None) -> None:

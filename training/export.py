@@ -68,8 +68,7 @@ def export_float(detector: Detector) -> bytes:
 def quantised(network: bytes, batches: Iterable[np.ndarray]) -> bytes:
     """With ranges that are calibrated on batches of images.
 
-    Weights get 7 bits. CPUs without VNNI add pairs of products in 16 bits, and
-    2 * 255 * 64 is the most that cannot saturate there.
+    Weights get 7 bits: see ``models/weights.py``.
     """
     load_onnxruntime()
     import onnx
@@ -100,3 +99,23 @@ def quantised(network: bytes, batches: Iterable[np.ndarray]) -> bytes:
             extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.2},
         )
         return path.read_bytes()
+
+
+def without_weights(network: bytes) -> tuple[bytes, dict[str, np.ndarray]]:
+    """The graph, which then names its tensors as external; and those tensors."""
+    import onnx
+
+    model = onnx.load_from_string(network)
+    tensors = {}
+    for number, tensor in enumerate(model.graph.initializer):
+        array = onnx.numpy_helper.to_array(tensor)
+        if tensor.name.endswith("zero_point") and array.ndim:  # those of weights are always 0
+            continue
+        name = tensor.name if tensor.name.startswith("detector.") else f"activation{number}"
+        for node in model.graph.node:
+            node.input[:] = [name if one == tensor.name else one for one in node.input]
+        tensors[name] = array.copy()
+        tensor.CopyFrom(onnx.numpy_helper.from_array(array, name))
+        onnx.external_data_helper.set_external_data(tensor, "weights")
+        tensor.ClearField("raw_data")
+    return model.SerializeToString(), tensors

@@ -3,8 +3,10 @@ from .images.image import Image as Image
 from .images.read import read as read
 from .measurements.api import measure as measure
 from .measurements.api import neighbours as neighbours
+from .models.model import Model as Model
 from .results.api import segment as segment
 from .results.result import Result as Result
+from .results.teaching import learn as learn
 from .settings.options import Settings as Settings
 from .solver.api import multicut as multicut
 from .solver.api import partition as partition

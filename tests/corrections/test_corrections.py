@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import napari_epartition as ep
 from napari_epartition import samples
-from napari_epartition.corrections.correction import Correction
+from napari_epartition.corrections.correction import Correction, Drawing
 from napari_epartition.corrections.file import load_corrections
 from napari_epartition.results.editing import corrected
 from scenes import balls, count, found, is_connected, make_walls, photograph
@@ -207,3 +207,33 @@ def test_the_weakest_wall_is_doubted_first_and_only_until_it_is_decided():
     (p, q), second = result.doubts(2)
     assert {(y // 32, x // 32) for y, x in (p, q)} == {(2, 1), (2, 2)}
     assert result.split(p, q).doubts(1) == [second]
+
+
+@pytest.mark.parametrize("radius", [8, 14, 50])
+def test_add_gives_the_whole_of_a_faint_object_of_any_size(discs, radius):
+    faint = balls((256, 256), [(128, 128)], radius)
+    image = np.hstack([discs, photograph(0.06 * faint)])
+    result = ep.segment(image)
+    result = result.delete((128, 384)) if result.labels[128, 384] else result
+    added = result.add((128 + radius // 3, 384)).labels[:, 256:]
+    assert found(faint, added, 0.75) == 1
+
+
+def test_add_gives_one_whole_cell_of_a_gap_in_tissue():
+    image, _ = make_walls()
+    image[2:94, 2:126] = 100
+    result = ep.segment(image).delete((48, 144))
+    result = result.delete((48, 64)) if result.labels[48, 64] else result
+    added = result.add((20, 20)).labels
+    assert np.count_nonzero(added == added[20, 20]) == pytest.approx(96 * 128, rel=0.05)
+    assert added[48, 144] == 0
+
+
+def test_drawings_are_saved_and_replayed(walls, tmp_path):
+    pixels = balls((1, 40, 40), [(0, 20, 20)], 18) > 0
+    drawing = Drawing.of("draw", 0, (slice(0, 1), slice(50, 90), slice(60, 100)), pixels, 700)
+    result = ep.Result(corrected(walls._segmentation, drawing))
+    result.save_corrections(tmp_path / "c.json")
+    again = ep.segment(make_walls()[0], size=26, corrections=tmp_path / "c.json")
+    assert again.corrections == result.corrections
+    assert np.array_equal(again.labels[50:90, 60:100] == 700, pixels[0])

@@ -7,16 +7,18 @@ from skimage.io import imsave
 
 from napari_epartition import samples
 from napari_epartition.models.detector import Detector
-from napari_epartition.models.model import BUILT_IN, Model
+from napari_epartition.models.model import BUILT_IN, GRADIENT_FILE, from_folder
+from napari_epartition.runtime.onnx import new_session
 from training import real
 from training.__main__ import main
 from training.batches import Batches
 from training.detector import Recipe, Trainer
 from training.examples import Example, Truth
-from training.export import export_float
+from training.export import NamedOutputs, export_float
 from training.generated import generated_example
 from training.loss import map_losses
 from training.muon import orthogonalised
+from training.network import Detector as Network
 from training.network import load_detector
 from training.scenes.mixture import WEIGHTS
 from training.scenes.textures import Random
@@ -100,11 +102,29 @@ def test_a_checkpoint_is_trained_on_and_becomes_a_model(tmp_path):
     main(["detector", checkpoint, *QUICK, "--workers", "0", "--start", start, "--seed", "1"])
     main(["model", checkpoint, "--out", out, "--images", "12", "--steps", "20"])
     planes = samples.nuclei((64, 64))[0][None, None] / np.float32(1000)
-    exact = Detector(export_float(load_detector(tmp_path / "b.pt"))).predict(planes)
-    rounded = Model.load(tmp_path / "model").detector.predict(planes)
+    exact = Detector(export_float(load_detector(tmp_path / "b.pt")), {}).predict(planes)
+    rounded = from_folder(tmp_path / "model").detector.predict(planes)
     assert np.allclose(rounded.contours("tissue"), exact.contours("tissue"), atol=0.05)
 
 
 def test_the_shipped_model_is_not_replaced_unasked():
     with pytest.raises(FileExistsError, match="--overwrite"):
         main(["model", "any.pt", "--out", str(BUILT_IN)])
+
+
+def test_the_shipped_gradient_is_torchs():
+    torch.manual_seed(0)
+    network = NamedOutputs(Network("L")).requires_grad_()
+    image, wanted, importance = torch.rand(2, 3, 48, 32), *torch.rand(2, 2, 36, 24, 16)
+    logits, *_ = network(image)
+    loss = torch.nn.functional.binary_cross_entropy_with_logits
+    loss(logits, wanted, importance, reduction="sum").backward()
+    weights = dict(network.named_parameters())
+    given = weights | {"image": image, "wanted": wanted, "importance": importance}
+    session = new_session((BUILT_IN / GRADIENT_FILE).read_bytes(), {})
+    feed = {one.name: given[one.name].detach().numpy() for one in session.get_inputs()}
+    names = [one.name.removesuffix(".gradient") for one in session.get_outputs()]
+    assert len(names) == 36
+    for name, gradient in zip(names, session.run(None, feed), strict=True):
+        expected = weights[name].grad.numpy()
+        assert np.abs(gradient - expected).max() <= 1e-3 * np.abs(expected).max()

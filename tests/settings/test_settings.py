@@ -215,5 +215,5 @@ def test_a_comma_with_two_meanings_gets_a_question(name, text):
 
 def test_each_option_is_a_documented_keyword():
     keywords = inspect.signature(ep.segment).parameters
-    assert set(OPTIONS) - set(keywords) <= {"overrule", "from_image", "model"}
+    assert set(OPTIONS) - set(keywords) <= {"overrule", "from_image"}
     assert [name for name in keywords if name not in ep.segment.__doc__] == ["unknown"]

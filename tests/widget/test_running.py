@@ -38,7 +38,7 @@ def gate(monkeypatch):
     run = order.run
 
     def held(*args):
-        outer = monitor._monitor.get()
+        outer = monitor.current_monitor()
 
         def hold(event):
             if Gate.reached.is_set():

@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 from scipy import ndimage
 
+from napari_epartition.learning.targets import depth
+
 from .geometry import (
     beside,
     border_distance,
     contacts,
-    depth,
     islands,
 )
 from .nuclei import chromatin

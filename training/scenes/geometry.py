@@ -15,16 +15,12 @@ GRID = np.mgrid[:SIDE, :SIDE].astype(np.float32)
 
 
 def border_distance(labels: Labels) -> Plane:
-    """Each pixel's distance from the nearest pixel that lies beside another label."""
+    """Each pixel's distance from the nearest pixel that lies beside another label.
+
+    As in ``learning/targets.py``, but by OpenCV, which is fast enough to feed a GPU.
+    """
     inside = ~find_boundaries(labels)
     return np.minimum(cv2.distanceTransform(inside.astype(np.uint8), cv2.DIST_L2, 5), 200)
-
-
-def depth(labels: Labels, distance: Plane) -> Plane:
-    """From 0 at a region's border to 1 at its deepest point; 0 on the background."""
-    deepest = np.zeros(labels.max() + 1, np.float32)
-    np.maximum.at(deepest, labels.ravel(), distance.ravel())
-    return (distance + 0.5) / (deepest[labels] + 0.5) * (labels > 0)
 
 
 def contacts(labels: Labels, width: float) -> Plane:

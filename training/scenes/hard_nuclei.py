@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from napari_epartition.learning.targets import depth
+
 from .geometry import (
     GRID,
     beside,
     border_distance,
     cell_means,
     contacts,
-    depth,
     islands,
     nearest_region,
 )

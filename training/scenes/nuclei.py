@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .geometry import border_distance, contacts, depth
+from napari_epartition.learning.targets import depth
+
+from .geometry import border_distance, contacts
 from .scene import Scene
 from .shapes import scatter
 from .textures import SIDE, Labels, Plane, Random, blur, step

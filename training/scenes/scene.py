@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from napari_epartition.learning import targets
+from napari_epartition.learning.sections import SLIVERS
+
 from .geometry import (
     border_distance,
-    depth,
 )
 from .textures import Labels, Plane
 
-BOUNDARY_SIGMA = 1.0  # pixels; wider blurs small cells together, narrower leaks
-SLIVERS = 0.02  # of the labelled area: the smallest regions, which say nothing of the typical size
 FEWEST_REGIONS = 6  # for a median to mean something
 
 
@@ -52,10 +52,7 @@ class Scene:
 
 
 def target_maps(labels: Labels) -> Plane:
-    """Boundary, foreground and depth, as the last axis."""
-    distance = border_distance(labels)
-    boundary = np.exp(-0.5 * (np.minimum(distance, 8) / BOUNDARY_SIGMA) ** 2)
-    return np.dstack([boundary, labels > 0, depth(labels, distance)]).astype(np.float32)
+    return targets.target_maps(labels, border_distance(labels))
 
 
 def diameter_of(area: Plane | float) -> Plane:

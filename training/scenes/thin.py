@@ -5,11 +5,12 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from napari_epartition.learning.targets import depth
+
 from .geometry import (
     beside,
     border_distance,
     contacts,
-    depth,
     islands,
     stroke,
     winding,

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .geometry import border_distance, cell_means, depth
+from napari_epartition.learning.targets import depth
+
+from .geometry import border_distance, cell_means
 from .nuclei import chromatin
 from .scene import Scene, typical_size
 from .shapes import mosaic, rows

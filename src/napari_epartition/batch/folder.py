@@ -12,13 +12,15 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..corrections.file import read_corrections
-from ..models.model import built_in
+from ..models.model import Model
 from ..planning import needs
 from ..planning.request import model_note
 from ..runtime.monitor import within
 from ..runtime.threads import in_threads
 from ..runtime.words import counted
-from ..settings.options import Settings, changed, given
+from ..settings import file
+from ..settings.model_option import name_of, refer_to, to_run
+from ..settings.options import Settings, changed, given, values_of
 from .inputs import find_inputs, folded, output_names
 from .ledger import Ledger, request_key, settings_key
 from .one_file import Row, Source, Worker
@@ -89,10 +91,24 @@ def _shared_settings(batch: Batch, ledger: Ledger, paths: list[Path]) -> Setting
         raise FileExistsError(
             f"{batch.out} holds results that were made with other settings. {advice}"
         )
-    settings = replace(settings, model=earlier.model if earlier else built_in().name)
+    settings = replace(settings, model=_shared_model(batch, earlier))
     ledger.note_run(request=request)
-    publish(ledger, path.name, lambda part: settings.save(part, overwrite=True))
+    entries = values_of(settings) | refer_to(settings.model, batch.out)
+    publish(ledger, path.name, lambda part: file.write(part, entries, overwrite=True))
     return settings
+
+
+def _shared_model(batch: Batch, earlier: Settings | None) -> Model | str | None:
+    """A folder keeps the model that it began with. A learnt one is copied into it."""
+    model = to_run(changed(batch.settings, batch.flags).model)
+    if earlier is None:
+        return replace(model, path=None)
+    if name_of(earlier.model) != model.name and (model.taught or isinstance(earlier.model, Model)):
+        raise FileExistsError(
+            f"{batch.out} holds results of the model {name_of(earlier.model)}, and not of "
+            f"{model.name}. Choose another folder, or give --overwrite"
+        )
+    return earlier.model
 
 
 def _sources(ledger: Ledger, paths: list[Path]) -> list[Source]:
@@ -128,7 +144,7 @@ def _segment_all(batch: Batch, ledger: Ledger, paths: list[Path], settings: Sett
             errors.append(f"{path}: these corrections were made on none of the images")
     notes = [f"{row['image']}: {row['warnings']}" for row in rows if row.get("warnings")]
     if settings.model != batch.settings.model:
-        notes.append(model_note(batch.settings.model, built_in()))
+        notes.append(model_note(batch.settings.model, to_run(settings.model)))
     notes += summarise(ledger, settings, rows)
     return Outcome(rows, list(dict.fromkeys(filter(None, notes))), errors)
 

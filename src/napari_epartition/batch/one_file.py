@@ -26,6 +26,7 @@ from ..results.writing import save_labels
 from ..runtime.errors import BAD_INPUT
 from ..runtime.files import remove, whole_file
 from ..runtime.version import VERSION
+from ..settings.model_option import name_of
 from ..settings.options import Settings
 from .inputs import folded, tagged
 from .ledger import (
@@ -97,7 +98,7 @@ class Worker:
         made_from = {
             "stamp": content,
             "settings": settings_key(self.settings),
-            "model": self.settings.model,
+            "model": name_of(self.settings.model),
             "axes": request.image.axes,
             "corrections": corrections_key(corrections),
         }
@@ -114,7 +115,7 @@ class Worker:
             ledger.write(record_path, record | entry)
             return record["rows"]
 
-        if self.settings.model != request.model.name:
+        if name_of(self.settings.model) != request.model.name:
             raise FileExistsError(
                 f"The folder's results were made with the model {self.settings.model}, and this "
                 f"version has {request.model.name}. Choose another folder, or give --overwrite to "
@@ -213,7 +214,7 @@ def _rows(source: Source, result: Segmentation, note: str) -> list[Row]:
             "support": None if math.isnan(report.support) else round(report.support, 3),
             "warnings": " ".join([*wording.frame_warnings(result, time), note]).strip(),
             "version": VERSION,
-            "model": settings.model,
+            "model": result.plan.model.name,
         }
         for time, report in enumerate(result.reports)
     ]

@@ -25,7 +25,6 @@ from ..settings.kinds import AUTO
 from ..settings.options import LENGTHS, Settings, changed, given
 
 FILES_ASKED = 8
-SIZE_TOLERANCE = 1.6  # the detector works well within this factor of the size that it is given
 
 
 class Asked(NamedTuple):
@@ -124,13 +123,13 @@ def _ask(
 
 def misfit(plan: Plan, sample: Sample) -> str:
     """A warning, if the image by itself would clearly get another content or size."""
-    if plan.content not in HEADS:
+    if plan.content not in HEADS or plan.model.taught:
         return ""
     for size in (plan.size, None):  # one look at the given size mostly settles it
         estimates = choice.estimate_scales(plan.model.detector, sample, size)
         own = choice.best_estimate(estimates, AUTO)
         is_seen = own.evidence >= choice.NOTHING_SEEN
-        is_similar = 1 / SIZE_TOLERANCE < own.size / plan.size < SIZE_TOLERANCE
+        is_similar = 1 / choosing.OTHER_SIZE < own.size / plan.size < choosing.OTHER_SIZE
         if is_seen and is_similar and own.content == plan.content:
             return ""
     if not is_seen:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..measurements.csv_file import as_text, join_files, write_rows
+from ..settings.model_option import name_of
 from ..settings.options import Settings
 from .ledger import REGIONS, Ledger, settings_key
 from .one_file import COLUMNS, Row
@@ -44,7 +45,7 @@ def _earlier(ledger: Ledger, settings: Settings, own: set[str]) -> tuple[list[Ro
             continue
         if record["settings"] != settings_key(settings):
             notes.append(f"{name} was made with other settings, and is left out of the tables.")
-        elif record["model"] != settings.model:
+        elif record["model"] != name_of(settings.model):
             notes.append(f"{name} was made with another model, and is left out of the tables.")
         elif record["stamp"] in contents and not Path(record["source"]).exists():
             notes.append(f"{name} has been renamed, and counts under its new name only.")

@@ -13,7 +13,7 @@ from ..runtime.errors import BAD_INPUT
 from ..settings import kinds
 from ..settings.options import OPTIONS, Settings, changed, parse
 
-NO_FLAG = ("one_per_seed", "overrule", "from_image", "model")  # for seeds, and for settings files
+NO_FLAG = ("one_per_seed", "overrule", "from_image")  # for seeds, and for settings files
 
 
 def parser() -> argparse.ArgumentParser:
@@ -25,6 +25,7 @@ def parser() -> argparse.ArgumentParser:
     segment = commands.add_parser("segment", help="Segment files, and write labels and tables.")
     _add_folder_flags(segment)
     _add_settings_flags(segment)
+    _add_learning_flags(commands.add_parser("learn", help="Learn a model from labelled images."))
     demo = commands.add_parser(
         "demo", help="Open napari on a sample; with no display, segment it to files."
     )
@@ -91,6 +92,19 @@ def _add_settings_flags(command: argparse.ArgumentParser) -> None:
             group.add_argument(flag, help=option.help, choices=option.kind.choices or None)
 
 
+def _add_learning_flags(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    files: dict[str, Any] = {"type": Path, "nargs": "+", "metavar": "FILE"}
+    add("images", type=Path, nargs="+", metavar="IMAGE", help="Image files.")
+    add("--labels", required=True, help="The right labels of each image, in order.", **files)
+    add("--checked", help="For each, a mask of where they are right. Else all are.", **files)
+    add("--out", type=Path, required=True, metavar="MODEL", help="The file for the model.")
+    add("--settings", type=Path, metavar="FILE", help="For the channels, axes and pixel size.")
+    add("--overwrite", action="store_true", help="Replace a model that is there.")
+    for name in ("channel", "axes"):
+        add(f"--{name}", help=OPTIONS[name].help)
+
+
 def _given_flags(args: argparse.Namespace) -> dict[str, Any]:
     flags: dict[str, Any] = {}
     for name in OPTIONS:
@@ -115,12 +129,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(VERSION)
         return 0
     if args.command is None:
-        top.error("give a command: segment or demo")
+        top.error("give a command: segment, learn or demo")
     try:
         if args.command == "demo":
             from .demo import demo
 
             return demo(args.out)
+        if args.command == "learn":
+            from .learn import learn_from_files
+
+            return learn_from_files(args)
         return _segment(args)
     except KeyboardInterrupt:
         print("Stopped. The same command resumes the run.", file=sys.stderr)
@@ -133,7 +151,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _segment(args: argparse.Namespace) -> int:
     flags = _given_flags(args)
     settings = Settings.load(args.settings) if args.settings else Settings()
-    changed(settings, flags)  # a bad flag is refused before the slow imports
+    checked = changed(settings, flags)  # a bad flag is refused before the slow imports
+    if "model" in flags:
+        flags["model"] = checked.model  # read once
 
     from ..batch.folder import Batch
     from .progress_bar import run_and_report

@@ -1,17 +1,19 @@
-"""Run a batch in the terminal."""
+"""Progress in the terminal, and the report of a folder run."""
 
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tqdm import tqdm
 
 from ..batch.folder import Batch, run_batch
-from ..runtime.monitor import Progress, watching
+from ..runtime.monitor import Monitor, Progress, watching
 
 
-def run_and_report(batch: Batch) -> int:
-    """Returns the exit status."""
+@contextmanager
+def progress_bar() -> Iterator[Monitor]:
     pause = 0.1 if sys.stderr.isatty() else 5  # seconds between lines of a log
     layout = "{desc} {percentage:3.0f}%|{bar:20}| {elapsed}"
     with tqdm(
@@ -24,8 +26,13 @@ def run_and_report(batch: Batch) -> int:
             bar.total = event.total or 1
             bar.update(0)
 
-        with watching(show):
-            outcome = run_batch(batch)
+        yield show
+
+
+def run_and_report(batch: Batch) -> int:
+    """Returns the exit status."""
+    with progress_bar() as monitor, watching(monitor):
+        outcome = run_batch(batch)
     for kind, lines in (("warning", outcome.notes), ("failed", outcome.errors)):
         for line in lines:
             print(f"{kind}: {line}", file=sys.stderr)

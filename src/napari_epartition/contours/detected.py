@@ -61,6 +61,8 @@ class Detected:
         crops = crops_for(sample.views, zooms)
         working = [crop.zoomed(zooms) for crop in crops]
         scaling = Scaling.of(working)
+        if detector.is_retrained:
+            return cls(sample.frame, detector, content, size, scaling, None, None)
         colour = None
         if content == "tissue":
             few = [scaling(crop.pixels) for crop in busiest(working, CROP // 2)]

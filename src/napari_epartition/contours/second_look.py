@@ -49,6 +49,8 @@ def revisions(
     look: Look, first: Answer, covered: Box, box: Box, small_octaves: int | None
 ) -> list[Revision]:
     """For a box of the image. ``first`` is the look's answer on ``covered`` of its grid."""
+    if look.detector.is_retrained:
+        return []
     asked = _asked(look, first, small_octaves)
     tasks = []
     for octaves in asked:

@@ -9,38 +9,107 @@ from scipy import ndimage
 from skimage.segmentation import watershed
 
 from ..images import boxes
+from ..images.resample import Resampling, scaled_shape
 from ..runtime.arrays import Array, Box
 from ..store.canvas import Canvas
 from .correction import Spot
 from .evidence import Evidence
 
-ADDED_REACH = 1.0  # typical diameters from the click, within which an added object lies
-INSIDE = 1  # the markers of the watershed
+REACHES = {2: (0.6, 1, 2, 4, 8), 3: (0.6, 1, 2)}  # typical diameters from the spot
+CLEAR = 0.3  # boundary values below this lie inside a region
+SPECK = 0.25  # of the diameter: a smaller clear area is no region of its own
+SMALLEST = 0.5  # likewise: the detector has then seen only a part of the object
+WORKING_REACH = 16  # pixels: the image is shrunk to this, so that every reach looks alike
+SMOOTHING = 1.0  # pixels, there
+PER_OCTAVE = 0.6  # a factor on an outline's contrast, for its reach being unusual
+INSIDE = 1  # the markers of the watersheds
 AROUND = 2
 
 
 class Outline(NamedTuple):
     box: Box
     inside: Array
+    contrast: float = 0.0
 
 
 def outline_at(canvas: Canvas, evidence: Evidence, spot: Spot) -> Outline:
-    """By the steepest change in the image between the spot and a ring around it."""
+    """By the borders that the detector saw, if it saw a region there; else by the image."""
+    reaches = REACHES[evidence.frame.ndim]
+    if evidence.superpixels.read(evidence.frame.time, boxes.at(spot)).any():
+        for reach in reaches[1:]:
+            outline = _by_boundary_map(canvas, evidence, spot, reach * evidence.size)
+            if _is_cut_off(outline, canvas.shape):
+                continue
+            if outline.inside.sum() >= _pixels_across(SMALLEST * evidence.size, evidence):
+                return outline
+            break
+
+    def merit(reach: float) -> float:
+        return float(outlines[reach].contrast * PER_OCTAVE ** abs(np.log2(reach)))
+
+    outlines = {one: _by_image(canvas, evidence, spot, one * evidence.size) for one in reaches}
+    return outlines[max(outlines, key=merit)]
+
+
+def _pixels_across(side: float, evidence: Evidence) -> float:
+    """Of a square or a cube."""
+    return float(side**evidence.frame.ndim / evidence.frame.steps[0])
+
+
+def _is_cut_off(outline: Outline, shape: tuple[int, ...]) -> bool:
+    """By its box, short of the frame's edge."""
+    extent = boxes.shifted(boxes.around(outline.inside), outline.box)
+    return not boxes.contains(outline.box, boxes.grown(extent, (1, 1, 1), shape))
+
+
+def _piece_at(centre: Spot, mask: Array) -> Array:
+    mask[centre] = True
+    pieces, _ = ndimage.label(mask)
+    return np.asarray(pieces == pieces[centre])
+
+
+def _by_boundary_map(canvas: Canvas, evidence: Evidence, spot: Spot, reach: float) -> Outline:
     frame = evidence.frame
-    reach = ADDED_REACH * evidence.size
+    box = frame.around(boxes.at(spot), reach)
+    centre = boxes.within(spot, box)
+    heights = evidence.heights(box)
+    is_seen = evidence.superpixels.read(frame.time, box) > 0
+    is_free = _piece_at(centre, (canvas.read(box) == 0) & is_seen)
+    cores, _ = ndimage.label(is_free & (heights < CLEAR))
+    is_speck = np.bincount(cores.ravel()) < _pixels_across(SPECK * evidence.size, evidence)
+    cores[is_speck[cores]] = 0
+    basins = watershed(heights, cores, mask=is_free)
+    return Outline(box, _piece_at(centre, is_free & (basins == basins[centre])))
+
+
+def _by_image(canvas: Canvas, evidence: Evidence, spot: Spot, reach: float) -> Outline:
+    """Along the steepest change between the spot and a ring around it."""
+    frame = evidence.frame
     box = frame.around(boxes.at(spot), reach)
     centre = boxes.within(spot, box)
     is_free = (canvas.read(box) == 0) & ~evidence.is_outside(box)
-    sigma = np.maximum(evidence.size / 16 / frame.steps, 0.5)
-    slope = sum(ndimage.gaussian_gradient_magnitude(channel, sigma) for channel in frame.read(box))
+    slope = _slope(frame.read(box), frame.steps * WORKING_REACH / reach)
     distance = _distance_from(centre, is_free.shape, frame.steps)
     markers = np.zeros(is_free.shape, int)
-    markers[distance <= evidence.size / 8] = INSIDE
+    markers[distance <= min(reach, evidence.size) / 8] = INSIDE
     markers[distance >= 0.95 * reach] = AROUND
-    relief = slope / (np.max(slope) or 1) + evidence.heights(box)
-    inside = watershed(relief, markers, mask=is_free, compactness=0.1 / reach) == INSIDE
-    pieces, _ = ndimage.label(inside)
-    return Outline(box, pieces == pieces[centre])
+    relief = slope / (slope.max() or 1) + evidence.heights(box)
+    basins = watershed(relief, markers, mask=is_free, compactness=0.1 / reach)
+    inside = _piece_at(centre, basins == INSIDE)
+
+    rim = inside & ~ndimage.binary_erosion(inside, border_value=1)
+    usual = np.median(slope[inside]) + np.median(slope) + 1e-9
+    contrast = np.percentile(slope[rim], 25) / usual if rim.any() else 0.0
+    return Outline(box, inside, float(contrast))
+
+
+def _slope(pixels: Array, zooms: Array) -> Array:
+    """Of (channel, z, y, x), as it looks at a coarser scale."""
+    shape = pixels.shape[1:]
+    coarse = scaled_shape(shape, np.minimum(zooms, 1))
+    shrunk = Resampling(shape, coarse)(pixels)
+    slope = sum(ndimage.gaussian_gradient_magnitude(channel, SMOOTHING) for channel in shrunk)
+    return Resampling(coarse, shape)(np.asarray(slope))
 
 
 def _distance_from(centre: Spot, shape: tuple[int, ...], steps: Array) -> Array:

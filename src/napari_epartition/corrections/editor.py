@@ -188,7 +188,7 @@ class Editor:
         spot = correction.spots[0]
         if self.evidence.is_outside(boxes.at(spot)).all():
             return "its position is outside the mask"
-        box, inside = outline_at(self.canvas, self.evidence, spot)
+        box, inside, _ = outline_at(self.canvas, self.evidence, spot)
         labels = self.canvas.read(box)
         labels[inside] = self._new_id()
         self.canvas.write(box, labels)

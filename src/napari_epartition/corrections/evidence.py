@@ -16,6 +16,7 @@ from ..store.stack import Stack
 @dataclass(frozen=True)
 class Evidence:
     frame: Frame
+    superpixels: Stack
     boundary: Stack
     seeds: Guide | None
     size: float  # the typical diameter, in pixels

@@ -47,6 +47,13 @@ def place(axes: str, time: int, box: Box) -> Box:
     return tuple(index[axis] for axis in axes)
 
 
+def unplace(axes: str, index: Box) -> tuple[int, Box]:
+    """The inverse of ``place``."""
+    parts = dict(zip(axes, index, strict=True))
+    time, *box = (parts.get(axis, slice(0, 1)) for axis in "TZYX")
+    return time.start, tuple(box)
+
+
 @dataclass(eq=False)
 class Frame:
     """A plane or a volume, with the channels to segment and what is known of its flaws."""

@@ -94,6 +94,12 @@ class Image:
         """The side of a square with a pixel's area."""
         return math.sqrt(self.voxel[1] * self.voxel[2])
 
+    @property
+    def micrometres(self) -> float | None:
+        """The side of a pixel, if it is known in a unit of length."""
+        ratio = units.factor(self.unit, "µm") if self.spacing else None
+        return ratio and ratio * self.pixel
+
     def in_pixels(self, length: float) -> float:
         """Rounded, so that the same length in another unit gives the same labels."""
         return float(f"{length / self.pixel:.6g}")

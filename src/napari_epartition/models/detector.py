@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..runtime.arrays import Array
-from ..runtime.onnx import load_onnxruntime
+from ..runtime.onnx import new_session
+from .weights import Tensors
 
 HEADS = ("objects", "tissue", "cells")
 STRIDE = 16  # a shift by a multiple of this shifts the output and changes nothing else
@@ -55,9 +56,13 @@ class Prediction:
         return Contours(*pixels[..., :height, :width])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Detector:
-    network: bytes = field(repr=False)  # in the ONNX format
+    graph: bytes = field(repr=False)  # in the ONNX format
+    tensors: Tensors = field(repr=False)
+    # Its survey was not trained with it, and so cannot say where a second look is needed. Nor does
+    # it need the cue of colour: it has seen such borders.
+    is_retrained: bool = False
     diameter: float = 22.0  # pixels: the middle of the sizes that it was trained on
     # Pixels across a typical region. This did best on the scored sets, and a ball of 22 has
     # sections of about 19.5.
@@ -74,12 +79,10 @@ class Detector:
     def predict(self, planes: Array) -> Prediction:
         """On (channel, plane, y, x), with one to three channels in about [0, 1]."""
         height, width = planes.shape[2:]
-        if len(planes) == 2:
-            planes = np.stack([*planes, planes.mean(0)])
-        planes = np.broadcast_to(planes, (3, *planes.shape[1:])).swapaxes(0, 1)
         padding = [(0, 0), (0, 0), (0, -height % STRIDE), (0, -width % STRIDE)]
+        planes = three_channels(planes).swapaxes(0, 1)
         batch = np.ascontiguousarray(np.pad(planes, padding, "edge"), np.float32)
-        logits, content, *others = _session(self.network).run(None, {"image": batch})
+        logits, content, *others = _session(self).run(None, {"image": batch})
 
         _, objects, tissue = content.swapaxes(0, 1)
         rows = -(-height // SURVEY_CELL)
@@ -90,10 +93,12 @@ class Detector:
         return Prediction(logits.reshape(cells), survey, (height, width))
 
 
-@lru_cache(maxsize=2)
-def _session(network: bytes) -> Any:
-    onnxruntime = load_onnxruntime()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # the threads are ours, one to a block
-    options.enable_cpu_mem_arena = False  # it would keep its peak for the life of the process
-    return onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+def three_channels(planes: Array) -> Array:
+    if len(planes) == 2:
+        return np.stack([*planes, planes.mean(0)])
+    return np.broadcast_to(planes, (3, *planes.shape[1:]))
+
+
+@lru_cache(maxsize=4)
+def _session(detector: Detector) -> Any:
+    return new_session(detector.graph, detector.tensors)

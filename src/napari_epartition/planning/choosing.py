@@ -10,12 +10,16 @@ from dataclasses import replace
 from ..contours import choice, colour, supplied
 from ..contours.choice import NOTHING_SEEN, Estimate
 from ..contours.sample import Sample
+from ..images.image import Image
 from ..models.detector import HEADS
+from ..models.file import Taught
+from ..models.model import built_in
 from ..settings.kinds import AUTO
 from ..settings.options import Settings
 from .request import Request
 
 FRAMES_ASKED = 5  # of a movie
+OTHER_SIZE = 1.6  # the detector works well within this factor of the size that it is given
 
 
 def is_open(settings: Settings) -> bool:
@@ -31,13 +35,18 @@ def estimate(request: Request, sample: Sample) -> list[Estimate]:
         side = math.sqrt(math.prod(sample.frame.shape[1:]))
         return [Estimate(content, colour.usual_size(side), 1.0)]
     size = request.settings.size and request.image.in_pixels(request.settings.size)
-    return choice.estimate_scales(request.model.detector, sample, size)
+    # The built-in survey judges for a learnt model too, whose own was not trained.
+    return choice.estimate_scales(built_in().detector, sample, size)
 
 
 def decide(request: Request, estimates: Sequence[Estimate]) -> Settings:
     """The request's settings, with a content and a size."""
     settings = request.settings
-    if settings.content in (AUTO, *HEADS):
+    taught = request.model.taught
+    if taught and not taught.is_automatic and settings.content in (AUTO, *HEADS):
+        content = taught.content if settings.content == AUTO else settings.content
+        size = _learnt_size(taught, request.image, choice.best_estimate(estimates, content))
+    elif settings.content in (AUTO, *HEADS):
         content, size, evidence, _ = choice.best_estimate(estimates, settings.content)
         if evidence < NOTHING_SEEN:
             content = "objects" if settings.content == AUTO else content
@@ -47,3 +56,16 @@ def decide(request: Request, estimates: Sequence[Estimate]) -> Settings:
         size = statistics.median(one.size for one in estimates)
     rounded = float(f"{size * request.image.pixel:.3g}")
     return replace(settings, content=content, size=settings.size or rounded)
+
+
+def _learnt_size(taught: Taught, image: Image, seen: Estimate) -> float:
+    """The size of the cells that it learnt from, unless this image clearly has another."""
+    size = taught.size
+    if taught.micrometres and image.micrometres:
+        size *= taught.micrometres / image.micrometres
+    if image.sizes["Z"] > 1:
+        size /= choice.SECTION
+    if taught.size_factor is None or seen.evidence < choice.CLEARLY_SEEN:
+        return size
+    own = taught.size_factor * seen.size
+    return size if 1 / OTHER_SIZE < own / size < OTHER_SIZE else own

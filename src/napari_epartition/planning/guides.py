@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..images import boxes
-from ..images.frames import fetch
+from ..images.frames import fetch, in_axes, unplace
 from ..images.image import Image, as_array
 from ..runtime.arrays import Array, Box, Lazy
 
@@ -76,6 +76,42 @@ class Points:
         is_inside = ((within >= 0) & (within < labels.shape)).all(1)
         labels[tuple(within[is_inside].T)] = np.flatnonzero(is_inside) + 1
         return labels
+
+
+class _Part(NamedTuple):
+    times: range
+    box: Box
+    mask: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Patches:
+    """A mask in the labels' shape that is set in a few boxes, and takes only their room."""
+
+    image: Image
+    parts: list[_Part] = field(default_factory=list)
+    dtype = np.dtype(bool)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.image.label_shape
+
+    def add(self, times: int | range, box: Box, mask: Any) -> None:
+        times = times if isinstance(times, range) else range(times, times + 1)
+        self.parts.append(_Part(times, box, np.broadcast_to(mask, boxes.shape_of(box))))
+
+    def copy(self) -> Patches:
+        return Patches(self.image, list(self.parts))
+
+    def __getitem__(self, index: Box) -> Array:
+        """Of one frame."""
+        axes = self.image.label_axes
+        time, box = unplace(axes, index)
+        mask = np.zeros(boxes.shape_of(box), bool)
+        for part in self.parts:
+            if time in part.times and (shared := boxes.overlap(part.box, box)):
+                mask[boxes.relative(shared, box)] |= part.mask[boxes.relative(shared, part.box)]
+        return in_axes(mask, axes)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,9 @@ from typing import Any
 from ..images import units
 from ..images.frames import Frame
 from ..images.image import Image, is_ambiguous
-from ..models.model import Model, built_in
+from ..models.model import Model
+from ..settings.kinds import AUTO
+from ..settings.model_option import to_run
 from ..settings.options import LENGTHS, Settings, changed
 from .calibration import calibrate, length_ratio, settle
 
@@ -47,7 +49,9 @@ class Request:
         axes = settle("axes", image, settings, asked.axes)
         image, spacing = calibrate(image, settings, asked)
         image = replace(image, axes=axes.value).checked()
-        model = built_in()
+        model = to_run(asked.model or settings.model)
+        if model.taught and isinstance(asked.model, Model):  # it brings its own
+            settings = replace(settings, content=AUTO, size=None)
 
         notes = [*image.notes, axes.note, spacing.note, model_note(settings.model, model)]
         if axes.value is None and is_ambiguous(tuple(image.data.shape)):
@@ -64,7 +68,7 @@ class Request:
         sources = {"axes": axes.source, "spacing": spacing.source}
         is_read = image.name is not None or bool(settings.from_image)
         values |= {
-            "model": model.name,
+            "model": model,
             "axes": image.axes,
             "spacing": image.spacing,
             "unit": image.unit or (None if image.spacing else PIXEL),
@@ -84,9 +88,9 @@ class Request:
         return Frame(self.image, time, self.channels if self.settings.channel else None)
 
 
-def model_note(named: str | None, model: Model) -> str:
+def model_note(named: Model | str | None, model: Model) -> str:
     """A warning, if settings name another model than the one that runs."""
-    if named in (None, model.name):
+    if not isinstance(named, str) or model.taught or named == model.name:
         return ""
     return (
         f"The settings were made with the model {named}, and this version has {model.name}: "

@@ -13,6 +13,7 @@ from ..corrections.correction import Correction
 from ..corrections.file import load_corrections
 from ..images.image import Image, as_array
 from ..images.read import read
+from ..models.model import Model
 from ..planning.guides import Guides
 from ..planning.request import Request
 from ..runtime.monitor import Monitor, watching
@@ -43,6 +44,7 @@ def segment(
     superpixels: Any = None,
     solver: Literal["fast", "expansion"] | None = None,
     tile: int | None = None,
+    model: Model | str | os.PathLike[str] | None = None,
     settings: Settings | str | os.PathLike[str] | None = None,
     corrections: Sequence[Correction] | str | os.PathLike[str] = (),
     out: str | os.PathLike[str] | None = None,
@@ -91,6 +93,8 @@ def segment(
         "expansion" is the published algorithm, for small images.
     tile : int
         The side of a tile in pixels. Large images are tiled by themselves.
+    model : Model or path
+        From `learn`. It brings its content and size.
     settings : Settings or path
         Such as an earlier result's.
     corrections : sequence or path
@@ -121,7 +125,7 @@ def segment(
     else:
         keywords.pop("superpixels", None)
 
-    request = Request.of(as_image(image), _as_settings(settings), keywords)
+    request = Request.of(as_image(image), as_settings(settings), keywords)
     guides = Guides.of(request.image, mask, superpixels, seeds)
     if isinstance(corrections, str | os.PathLike):
         corrections = load_corrections(corrections, request.image)
@@ -135,7 +139,7 @@ def as_image(image: Any) -> Image:
     return image if isinstance(image, Image) else Image(as_array(image))
 
 
-def _as_settings(settings: Settings | str | os.PathLike[str] | None) -> Settings:
+def as_settings(settings: Settings | str | os.PathLike[str] | None) -> Settings:
     if isinstance(settings, str | os.PathLike):
         return Settings.load(settings)
     if not isinstance(settings, Settings | None):

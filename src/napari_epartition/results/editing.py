@@ -50,6 +50,7 @@ def evidence_of(segmentation: Segmentation, time: int) -> Evidence:
     frame = segmentation.frames[time].plan
     return Evidence(
         frame=frame.frame,
+        superpixels=segmentation.store.superpixels,
         boundary=segmentation.store.boundary,
         seeds=frame.guides.seeds,
         size=frame.plan.size,

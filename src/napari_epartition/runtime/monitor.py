@@ -35,6 +35,10 @@ Monitor: TypeAlias = Callable[[Progress], object]
 _monitor: ContextVar[Monitor] = ContextVar("monitor", default=lambda _: None)  # one to a thread
 
 
+def current_monitor() -> Monitor:
+    return _monitor.get()
+
+
 def report(stage: str, done: int = 0, total: int = 0, history: tuple[Iteration, ...] = ()) -> None:
     _monitor.get()(Progress(stage, done, total, history))
 

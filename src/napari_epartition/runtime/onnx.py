@@ -1,7 +1,11 @@
 """The one way in which onnxruntime is loaded: with its telemetry off."""
 
 import os
+from collections.abc import Mapping
 from types import ModuleType
+from typing import Any
+
+from .arrays import Array
 
 
 def load_onnxruntime() -> ModuleType:
@@ -17,3 +21,15 @@ def load_onnxruntime() -> ModuleType:
     # If other code imported it first, this still keeps our own sessions out of its events.
     onnxruntime.disable_telemetry_events()
     return onnxruntime
+
+
+def new_session(graph: bytes, tensors: Mapping[str, Array], *, keeps_memory: bool = False) -> Any:
+    """``tensors`` are those that the graph names as external."""
+    onnxruntime = load_onnxruntime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # the threads are ours, one to a block
+    options.enable_cpu_mem_arena = keeps_memory  # its peak, for the life of the session
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in tensors.values()]
+    if values:
+        options.add_external_initializers(list(tensors), values)
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -124,6 +124,7 @@ def whole_number(low: int, high: int) -> Kind:
     return Kind(limited, f"a whole number from {low} to {high}", int)
 
 
+MODEL = Kind(Any, "a Model, or the path of its file")
 FLAG = Kind(bool, "true or false")
 TEXT = Kind(Annotated[str, AfterValidator(_printable)], "text")
 LENGTH = number(0, LONGEST)

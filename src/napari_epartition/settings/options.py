@@ -9,8 +9,11 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..models.model import Model
+from ..runtime.files import refuse_existing
 from . import file, kinds
 from .kinds import AUTO, Kind
+from .model_option import as_model, refer_to, with_model_loaded
 
 CALIBRATION = ("axes", "spacing")  # the options that an image can state for itself
 
@@ -135,11 +138,11 @@ class Settings:
         "from the image",
         "A record of which of axes and spacing were read from a file. No other file takes them.",
     )
-    model: str | None = option(
+    model: Model | str | None = option(  # noqa: RUF009
         None,
-        kinds.TEXT,
+        kinds.MODEL,
         "model",
-        "The model that these settings were last used with. It is a record, and no choice.",
+        "The file of a learnt model. It brings its content and size.",
         compare=False,
     )
 
@@ -149,6 +152,8 @@ class Settings:
             is_open = value is None or (isinstance(value, str) and value == AUTO)
             if is_open and item.default is None:
                 value = None
+            elif item.name == "model":
+                value = as_model(value)
             else:
                 value = OPTIONS[item.name].kind.checked(item.name, value)
             object.__setattr__(self, item.name, value)
@@ -157,13 +162,17 @@ class Settings:
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a TOML file that ``settings=`` and ``--settings`` read."""
-        file.write(Path(path), values_of(self), overwrite=overwrite)
+        path = Path(path)
+        if not overwrite:
+            refuse_existing(path)
+        file.write(path, values_of(self) | refer_to(self.model, path.parent), overwrite=overwrite)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Settings:
         """Read a file that `save`, the widget or a folder run wrote, in this version or before."""
         try:
-            return changed(cls(), file.read(Path(path)))
+            values = file.read(Path(path))
+            return changed(cls(), with_model_loaded(values, Path(path).parent))
         except (ValueError, RecursionError) as error:
             raise ValueError(f"Cannot use the settings in {path}: {error}") from error
 

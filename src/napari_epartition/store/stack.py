@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..images import boxes
-from ..images.frames import fetch, in_axes, place
+from ..images.frames import fetch, in_axes, place, unplace
 from ..runtime.arrays import Array, Box, Lazy
 
 
@@ -78,9 +78,8 @@ class Stack:
         dtype = np.float32 if self.data.dtype.kind == "f" else np.int32
 
         def read_chunk(_: Any, index: Box) -> Array:
-            parts = dict(zip(self.axes, index, strict=True))
-            time, *box = (parts.get(axis, slice(0, 1)) for axis in "TZYX")
-            return in_axes(read(time.start, tuple(box)), self.axes).astype(dtype, copy=False)
+            block = read(*unplace(self.axes, index))
+            return in_axes(block, self.axes).astype(dtype, copy=False)
 
         # A random name: a store that is written again under the same path must not hit a cache.
         return dask.array.from_array(

@@ -45,14 +45,17 @@ def control(name: str) -> Any:
 
 
 def layer_box(
-    viewer: Any, label: str, types: tuple[type, ...], tooltip: str, *, optional: bool = False
+    viewer: Any, label: str, types: tuple[type, ...], tooltip: str, *, optional: str = ""
 ) -> Any:
-    """A choice among the viewer's layers. ``reset_choices`` brings it up to date."""
+    """A choice among the viewer's layers. ``reset_choices`` brings it up to date.
+
+    ``optional`` names a first choice that is no layer.
+    """
 
     def choices(_: Any) -> list[Any]:
         fitting: list[Any] = [layer for layer in viewer.layers if isinstance(layer, types)]
         present = [(layer.name, layer) for layer in fitting]
-        return [("none", None), *present] if optional else present
+        return [(optional, None), *present] if optional else present
 
     return narrow(widgets.ComboBox(label=label, choices=choices, tooltip=tip(tooltip)))
 

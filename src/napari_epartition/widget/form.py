@@ -13,6 +13,7 @@ from psygnal import Signal
 
 from ..images import units
 from ..images.image import Image, is_ambiguous
+from ..models.model import Model
 from ..planning.request import Request
 from ..settings.options import CALIBRATION, LENGTHS, OPTIONS, Settings, changed
 from .controls import Fold, control, group, layer_box, narrow, plain_text, tip
@@ -61,7 +62,7 @@ class Form:
         )
         self.boxes = {name: control(name) for name in SHOWN}
         self.guides = {
-            name: layer_box(viewer, name, *role, optional=True) for name, role in ROLES.items()
+            name: layer_box(viewer, name, *role, optional="none") for name, role in ROLES.items()
         }
         self.extent = narrow(widgets.ComboBox(label="run on", choices=EXTENTS))
         self.extent.tooltip = tip(
@@ -180,13 +181,13 @@ class Form:
         for name in LENGTHS:
             self.boxes[name].label = f"{OPTIONS[name].label} ({self.state.unit})"
 
-    def order(self) -> Order:
-        if self.image.value is None:
+    def order(self, image: Any = None, *, whole: bool = False) -> Order:
+        """For the chosen image, or for another with what was entered for it."""
+        state = self.state if image is None else replace(self.state, image=image)
+        if state.image is None:
             raise ValueError("Open an image first, or try File > Open Sample > Edge Partition")
-        keywords = self.state.keywords()
-        return Order.of(
-            self.viewer, self.image.value, keywords, self.extent.value, self.state.guides
-        )
+        extent = WHOLE_IMAGE if whole else self.extent.value
+        return Order.of(self.viewer, state.image, state.keywords(), extent, state.guides)
 
     def scale_layers(self) -> None:
         order = self.order()
@@ -208,6 +209,7 @@ class Form:
             settings = changed(settings, dict.fromkeys(own))
         for name in SHOWN:
             self.state.enter(name, as_entry(name, getattr(settings, name)), self._channel_layers)
+        self.state.teaching.use(settings.model if isinstance(settings.model, Model) else None)
         self.refresh()
         self._show_state()
         self.changed.emit()

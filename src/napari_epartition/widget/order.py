@@ -99,6 +99,11 @@ class Order:
             return replace(request, settings=settings)
         return request
 
+    def request_with_pixels(self) -> Request:
+        request = self.request()
+        pixels = self.source.pixels(self.origin.crop)
+        return replace(request, image=replace(request.image, data=pixels))
+
     def settings_for_files(self) -> Settings:
         """With channels numbered as in the file, of which layers may be missing."""
         request = self.request()
@@ -112,9 +117,8 @@ class Order:
         self, corrections: tuple[Correction, ...], made_on: str, out: Path | None
     ) -> Ready:
         """The corrections are replayed if the image still has the fingerprint ``made_on``."""
-        request = self.request()
-        measured = replace(request.image, data=self.source.pixels(self.origin.crop))
-        request = replace(request, image=measured)
+        request = self.request_with_pixels()
+        measured = request.image
         if self.boundary:
             request = self._on_boundary_map(request, self.boundary)
         mark = fingerprint(measured)

@@ -38,9 +38,17 @@ class Ready(NamedTuple):
 
     @classmethod
     def of(cls, segmentation: Segmentation, fingerprint: str) -> Ready:
-        if segmentation.in_memory:
-            return cls(segmentation, [segmentation.levels[0].copy()], fingerprint)
-        return cls(segmentation, segmentation.levels, fingerprint)
+        levels = _levels(segmentation)
+        return cls(segmentation, [levels[0].copy(), *levels[1:]], fingerprint)
+
+
+def _levels(segmentation: Segmentation) -> list[Lazy]:
+    """Stored labels are always shown as a pyramid, and napari takes none of one level."""
+    first, *coarser = segmentation.levels
+    if coarser or segmentation.in_memory:
+        return segmentation.levels
+    axes = segmentation.image.label_axes
+    return [first, first[tuple(slice(None, None, 2 if axis in "YX" else 1) for axis in axes)]]
 
 
 class Output:
@@ -181,7 +189,7 @@ class Output:
                 shown.write(time, box, np.where(differs, block, shown.read(time, box)))
             self.layer.refresh()
         else:
-            self.layer.data = self._data(now.levels)
+            self.layer.data = self._data(_levels(now))
         self._describe()
 
     def _describe(self) -> None:

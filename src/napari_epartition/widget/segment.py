@@ -21,6 +21,7 @@ from .controls import Fold, Watcher, ask_to_save, group, holder, note, row, scro
 from .correcting import CorrectPanel
 from .folder import FolderPanel
 from .form import Form
+from .learning import LearnPanel
 from .output import Origin, Output, Ready
 from .placement import Placement
 from .plots import EnergyPlot, WeightPlot
@@ -45,6 +46,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self.correcting = CorrectPanel(self.shell, self._solve_again)
         self.tables = TablePanel(self.shell, self._summarise)
         self.folder = FolderPanel(self.shell, self.form, lambda: self.output)
+        self.learning = LearnPanel(self.shell, self.form, lambda: self.output, self.run)
         self.energy = EnergyPlot()
         self.weights = WeightPlot()
         self._lay_out()
@@ -60,6 +62,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self.form.boxes["granularity"].changed.connect(self._slid)
         self.form.image.changed.connect(self._image_chosen)
         self.form.changed.connect(self._compare)
+        self.form.changed.connect(self.learning.refresh)
         layers = self.viewer.layers
         layers.selection.events.active.connect(self._selected)
         layers.events.inserted.connect(self._inserted)
@@ -78,11 +81,11 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self.stale.value = "The settings differ from those of this result: press Run."
         self.tabs = QTabWidget()
         self.tabs.addTab(self.correcting.widget.native, "Correct")
+        self.tabs.addTab(self.learning.widget.native, "Learn")
         self.tabs.addTab(self.tables.widget.native, "Table")
         self.tabs.addTab(self.energy, "Energy")
         self.tabs.addTab(self.weights, "Borders")
         self.tabs.setFixedHeight(260)
-        self._tabs = holder(self.tabs)
         self._tab_before_run: int | None = None  # the energy is shown while a run works
         self.form.options.add(
             button(
@@ -116,7 +119,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             self.stale,
             self.shell.message,
             group(self.form.boxes["granularity"]),
-            self._tabs,
+            holder(self.tabs),
             *(fold.widget for fold in self._folds),
             labels=False,
         )
@@ -146,7 +149,6 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         corrections = earlier.segmentation.corrections if earlier else ()
         work = partial(order.carry_out, corrections, earlier.fingerprint if earlier else "", out)
         self.shell.start(work, partial(self._place, earlier, order.origin, order.placement), layer)
-        self._tabs.visible = True
         if self.tabs.currentWidget() is not self.energy:
             self._tab_before_run = self.tabs.currentIndex()
             self.tabs.setCurrentWidget(self.energy)
@@ -191,8 +193,8 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             self.form.set_quietly("granularity", output.segmentation.settings.granularity)
         self.output = output
         self.correcting.follow(output)
-        self._tabs.visible = bool(output) or self.runner.busy
         self._extras.enabled = bool(output)
+        self.correcting.widget.enabled = bool(output)
         if output:
             output.changed.connect(self._edited)
             first_report = output.segmentation.reports[0]
@@ -203,6 +205,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
 
     def _edited(self) -> None:
         self.tables.follow(self.output)
+        self.learning.refresh()
         self._summarise(None)
 
     def _summarise(self, count: int | None) -> None:
@@ -236,7 +239,6 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             self.energy.show_history(event.history)
 
     def _busy_changed(self, busy: bool) -> None:
-        self._tabs.visible = busy or bool(self.output)
         if not busy and self._tab_before_run is not None:
             self.tabs.setCurrentIndex(self._tab_before_run)
             self._tab_before_run = None
@@ -265,6 +267,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         present = list(self.viewer.layers)
         self.shell.cancel_unless_among(present)
         self.form.refresh()
+        self.learning.refresh()
         if self.output and self.output.layer not in present:
             self._image_chosen()
 

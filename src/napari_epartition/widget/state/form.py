@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from ...settings import kinds
 from ...settings.options import LENGTHS, OPTIONS, Settings, changed, parse
+from .teaching import Teaching
 
 ONLY_IN_FILES = ("overrule", "from_image", "model")
 SHOWN = tuple(name for name in OPTIONS if name not in ONLY_IN_FILES)
@@ -47,6 +48,7 @@ class ImageEntries:
 class FormState:
     by_image: MutableMapping[Any, ImageEntries] = field(default_factory=WeakKeyDictionary)
     shared: dict[str, Any] = field(default_factory=dict)
+    teaching: Teaching = field(default_factory=Teaching)
     image: Any = None
     unit: str = ""  # of the lengths
     _without_image: ImageEntries = field(default_factory=ImageEntries)
@@ -96,6 +98,8 @@ class FormState:
         """As for `segment`; or an error that names the entry."""
         values = {name: self.value(name) for name in SHOWN}
         keywords = {name: value for name, value in values.items() if value is not None}
+        if self.teaching.model:
+            keywords["model"] = self.teaching.model
         changed(Settings(), keywords)
         return keywords
 

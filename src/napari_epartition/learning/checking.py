@@ -1,0 +1,74 @@
+"""How well a model's regions match checked cells."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..engine.building import build_block
+from ..engine.frame_plan import FramePlan
+from ..engine.solution import Solution
+from ..images import boxes
+from ..runtime.arrays import Array
+from .sections import Section
+
+# Overlaps (intersection over union) from which a pair begins to count, and counts fully. A sharp
+# limit of 0.5 would make a few cells a noisy judge.
+MATCHING = (0.35, 0.65)
+SURROUNDINGS = 1.5  # typical diameters
+
+
+class Tally(NamedTuple):
+    matches: float = 0
+    cells: int = 0
+    found: int = 0
+
+    def plus(self, other: Tally) -> Tally:
+        return Tally(
+            self.matches + other.matches, self.cells + other.cells, self.found + other.found
+        )
+
+    @property
+    def score(self) -> float:
+        """Matches / (matches + missed + false)."""
+        total = self.cells + self.found - self.matches
+        return float(np.clip(self.matches / total, 0, 1)) if total else 1.0
+
+
+def check(frame: FramePlan, section: Section, area: Array) -> Tally:
+    """In an area of a section. ``frame`` is for the section's plane."""
+    whole = (slice(0, 1), *section.box[1:])
+    reach = frame.frame.reach(SURROUNDINGS * frame.plan.size)
+    part = boxes.grown(boxes.around(area[None]), reach, boxes.shape_of(whole))
+    block = build_block(frame, boxes.shifted(part, whole))
+    ids, _ = Solution.of(frame, block.graph.patch).ids(0.0)
+    _, *plane = part
+    return _tally(
+        section.labels[*plane], ids[block.nodes[0]], area[*plane], section.checked[*plane]
+    )
+
+
+def _tally(truth: Array, found: Array, area: Array, checked: Array) -> Tally:
+    """Regions count if they lie mostly in the area, and are compared where labels are checked."""
+    is_cell = _mostly_in(truth, area)
+    is_found = _mostly_in(found, area)
+    shape = (len(is_cell), len(is_found))
+    pairs = (truth[checked], found[checked])
+    overlaps = sparse.csr_array((np.ones(len(pairs[0])), pairs), shape).tocoo()
+    unions = overlaps.sum(1)[overlaps.row] + overlaps.sum(0)[overlaps.col] - overlaps.data
+    credit = np.interp(overlaps.data / unions, MATCHING, (0, 1))
+    credit[(overlaps.row == 0) | (overlaps.col == 0)] = 0
+
+    best = np.zeros(len(is_cell))
+    np.maximum.at(best, overlaps.row, credit)
+    is_matched = credit > 0.5  # a matched region counts where its cell does
+    is_found[overlaps.col[is_matched]] = is_cell[overlaps.row[is_matched]]
+    return Tally(float(best[is_cell].sum()), int(is_cell.sum()), int(is_found.sum()))
+
+
+def _mostly_in(labels: Array, area: Array) -> Array:
+    is_inside = 2 * np.bincount(labels.ravel(), area.ravel()) > np.bincount(labels.ravel())
+    is_inside[0] = False
+    return is_inside
