@@ -5,6 +5,7 @@ nav:
   - Tutorial: index.md
   - How to:
       - Count nuclei in a folder: count-nuclei.md
+      - Cells with their nuclei: cells.md
       - Correct an epithelium: correct-epithelium.md
       - Teach it your cells: learn.md
       - Segment a boundary map: boundary-map.md

@@ -14,18 +14,17 @@ FOLDER = Path(__file__).with_name("images")
 
 def main() -> None:
     viewer = napari.Viewer()
-    viewer.window.resize(1200, 720)
+    viewer.window.resize(1200, 800)
     viewer.open_sample("napari-epartition", "epithelium")
     dock, widget = viewer.window.add_plugin_dock_widget("napari-epartition", "Segment")
-    dock.parent().resizeDocks([dock], [350], Qt.Orientation.Horizontal)
+    dock.parent().resizeDocks([dock], [360], Qt.Orientation.Horizontal)
 
     def settle() -> None:
-        QTest.qWait(500)
+        QTest.qWait(600)
         while widget.runner.busy or widget.tables.runner.busy:
             QTest.qWait(300)
 
-    def shoot(name: str, tab: int) -> None:
-        widget.tabs.setCurrentIndex(tab)
+    def shoot(name: str) -> None:
         settle()
         picture = Image.fromarray(viewer.window.screenshot(flash=False)).convert("RGB")
         picture.quantize(256, Image.Quantize.FASTOCTREE).save(FOLDER / name, optimize=True)
@@ -33,19 +32,22 @@ def main() -> None:
     widget.run()
     settle()
     viewer.reset_view()
-    widget.output.layer.opacity = 0.4
-    shoot("run.png", 3)
-    viewer.theme, widget.tables.colour.value = "light", "area_um2"
-    shoot("table.png", 1)
-    viewer.theme, widget.tables.colour.value = "dark", "id"
-    widget.output.layer.contour = 1
-    widget.output.layer.opacity = 1
-    while not (doubt := widget.correcting.review.current) or not all(
-        80 < i < 430 for i in doubt[0]
-    ):
-        widget.correcting.next_doubt()
-        settle()
-    shoot("correct.png", 0)
+    layer = widget.output.layer
+    layer.contour = 1
+    layer.opacity = 1
+    shoot("run.png")
+    widget.correcting.next_doubt()
+    shoot("correct.png")
+
+    widget.correcting.follow(widget.output)
+    viewer.reset_view()
+    layer.contour = 0
+    layer.opacity = 0.5
+    widget.open_measure()
+    _, measure = viewer.window.add_plugin_dock_widget("napari-epartition", "Measure")
+    settle()
+    measure.is_gated.value = True
+    shoot("table.png")
     viewer.close()
 
 

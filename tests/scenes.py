@@ -91,3 +91,17 @@ def bright_among_dim(seed):
     return photograph(
         softly(is_wanted + 0.35 * (labels > 0) * ~is_wanted), seed
     ), labels * is_wanted
+
+
+def cells_with_nuclei(ratio, seed=0, empty_every=0):
+    """A protein with a known ratio of nucleus to cytoplasm, beside a nuclear stain.
+
+    Also gives the labels of the cells and of the nuclei.
+    """
+    cells = scattered_discs((360, 360), [44] * 24, seed)
+    nuclei = cells * (ndimage.distance_transform_edt(cells) > 12)
+    if empty_every:
+        nuclei[nuclei % empty_every == 0] = 0
+    protein = 0.3 * (cells > 0) * np.where(nuclei > 0, ratio, 1)
+    channels = [photograph(softly(protein), seed), photograph(softly(nuclei > 0), seed + 1)]
+    return np.stack(channels), cells, nuclei

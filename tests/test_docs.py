@@ -63,4 +63,7 @@ def test_the_manifest_is_valid():
 
     manifest = PluginManifest.from_distribution("napari-epartition")
     manifest.validate_imports()
-    assert [widget.display_name for widget in manifest.contributions.widgets] == ["Segment"]
+    assert [widget.display_name for widget in manifest.contributions.widgets] == [
+        "Segment",
+        "Measure",
+    ]

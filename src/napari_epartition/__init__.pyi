@@ -5,6 +5,7 @@ from .measurements.api import measure as measure
 from .measurements.api import neighbours as neighbours
 from .models.model import Model as Model
 from .results.api import segment as segment
+from .results.importing import from_labels as from_labels
 from .results.result import Result as Result
 from .results.teaching import learn as learn
 from .settings.options import Settings as Settings

@@ -6,6 +6,9 @@ contributions:
     - id: napari-epartition.segment
       title: Segment cells or nuclei
       python_name: napari_epartition.widget.segment:Segment
+    - id: napari-epartition.measure
+      title: Measure labels
+      python_name: napari_epartition.widget.measure:Measure
     - id: napari-epartition.read
       title: Open with axes and pixel size
       python_name: napari_epartition.widget.reader:get_reader
@@ -21,7 +24,11 @@ contributions:
   widgets:
     - command: napari-epartition.segment
       display_name: Segment
+    - command: napari-epartition.measure
+      display_name: Measure
   menus:
+    napari/layers/measure:
+      - command: napari-epartition.measure
     napari/layers/segment:
       - command: napari-epartition.segment
   readers:

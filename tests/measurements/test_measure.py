@@ -21,7 +21,7 @@ def test_ragged_labels_agree_with_regionprops(seed, shape, blur):
     labels = ndimage.gaussian_filter(rng.random((6, *shape)), (0, blur, blur)).argmax(0) * 50
     labels[0, 0], image = 1, rng.normal(1000, 5, shape)
     names = {name: name for name in ("label", "eccentricity", *SHARED)}
-    names |= {"area": "area_um2", "perimeter": "perimeter_um"}
+    names |= {"area": "area_um2"}
     names |= {"centroid-0": "centroid_y_um", "centroid-1": "centroid_x_um"}
     names |= {"axis_major_length": "axis_major_um", "axis_minor_length": "axis_minor_um"}
     expected = regionprops_table(
@@ -58,6 +58,17 @@ def test_the_outline_of_a_ball(spacing):
         else {"perimeter_um": 2 * np.pi * 20}
     )
     assert table[list(expected)].iloc[0].to_dict() == pytest.approx(expected, rel=0.08)
+
+
+@given(st.floats(20, 60), st.floats(0, np.pi / 3), st.floats(0, 1))
+def test_perimeters_of_discs_and_hexagons(radius, angle, shift):
+    y, x = np.mgrid[-70:70, -70:70] + np.reshape([shift, 0.3], (2, 1, 1))
+    normals = angle + np.arange(6) * np.pi / 3
+    reach = np.max([y * np.sin(normal) + x * np.cos(normal) for normal in normals], 0)
+    for inside, form_factor in ((np.hypot(y, x) < radius, 1), (reach < radius * 0.75**0.5, 0.907)):
+        (region,) = ep.measure(inside).itertuples()
+        expected = np.sqrt(4 * np.pi * region.area_pixels / form_factor)
+        assert region.perimeter_pixels == pytest.approx(expected, rel=0.015)
 
 
 def test_columns_state_their_units():

@@ -122,8 +122,8 @@ def test_the_sliders_labels_stay_on_disk_as_long_as_they_are_used(image, tmp_pat
 
 @pytest.mark.parametrize("as_labels", [False, True])
 def test_seeds_on_seams(elsewhere, as_labels):
-    image, _ = make_walls()
-    columns = (16, 48, 80, 128, 176, 208, 240) if as_labels else (*range(16, 256, 32), 127, 128)
+    image = make_walls()[0][:, 16:]
+    columns = (*range(32, 240, 32), *([] if as_labels else [127, 136]))
     seeds = np.array([(y, x) for y in range(16, 256, 32) for x in columns])
     given = seeds
     if as_labels:

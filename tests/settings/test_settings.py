@@ -41,6 +41,7 @@ def test_format_1_is_read_whole():
         one_per_seed=True,
         superpixels=False,
         solver="expansion",
+        nuclei="none",
         overrule=["axes"],
         from_image=["spacing"],
     )

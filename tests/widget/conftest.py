@@ -1,8 +1,14 @@
+import numpy as np
 import pytest
 from napari._app_model import get_app_model
-from qtpy.QtWidgets import QFileDialog
+from qtpy.QtCore import QEvent, QPointF, Qt
+from qtpy.QtGui import QMouseEvent
+from qtpy.QtWidgets import QApplication, QFileDialog
 
 from napari_epartition.widget.segment import Segment
+
+LEFT = Qt.MouseButton.LeftButton
+NONE = Qt.KeyboardModifier.NoModifier
 
 
 @pytest.fixture
@@ -82,3 +88,44 @@ def click(widget, settle):
         settle(widget)
 
     return press
+
+
+@pytest.fixture
+def key(viewer, qtbot, widget, settle):
+    def press(letter, modifier=NONE):
+        qtbot.keyClick(
+            viewer.window._qt_viewer.canvas.native, getattr(Qt.Key, f"Key_{letter}"), modifier
+        )
+        settle(widget)
+
+    return press
+
+
+@pytest.fixture
+def drag(viewer, qtbot):
+    def through(*points):
+        canvas = viewer.window._qt_viewer.canvas
+        viewer.screenshot(flash=False)
+        size = np.array([canvas.native.height(), canvas.native.width()])
+        for kind, point in [
+            ("MouseButtonPress", points[0]),
+            *(("MouseMove", p) for p in points[1:]),
+            ("MouseButtonRelease", points[-1]),
+        ]:
+            y, x = (
+                np.array(point) - viewer.scene.camera.center[-2:]
+            ) * viewer.scene.camera.zoom + size / 2
+            button, held = (
+                (Qt.MouseButton.NoButton, LEFT)
+                if kind == "MouseMove"
+                else (LEFT, LEFT if "Press" in kind else Qt.MouseButton.NoButton)
+            )
+            QApplication.sendEvent(
+                canvas.native,
+                QMouseEvent(
+                    getattr(QEvent.Type, kind), QPointF(x, y), QPointF(x, y), button, held, NONE
+                ),
+            )
+            qtbot.wait(30)
+
+    return through

@@ -2,59 +2,12 @@
 
 import numpy as np
 import pytest
-from qtpy.QtCore import QEvent, QPointF, Qt
-from qtpy.QtGui import QMouseEvent
-from qtpy.QtWidgets import QApplication
+from qtpy.QtCore import Qt
 
 from napari_epartition.planning import limits
 from scenes import balls, count, make_walls, photograph
 
-LEFT, NONE, CONTROL = (
-    Qt.MouseButton.LeftButton,
-    Qt.KeyboardModifier.NoModifier,
-    Qt.KeyboardModifier.ControlModifier,
-)
-
-
-@pytest.fixture
-def key(viewer, qtbot, widget, settle):
-    def press(letter, modifier=NONE):
-        qtbot.keyClick(
-            viewer.window._qt_viewer.canvas.native, getattr(Qt.Key, f"Key_{letter}"), modifier
-        )
-        settle(widget)
-
-    return press
-
-
-@pytest.fixture
-def drag(viewer, qtbot):
-    def through(*points):
-        canvas = viewer.window._qt_viewer.canvas
-        viewer.screenshot(flash=False)
-        size = np.array([canvas.native.height(), canvas.native.width()])
-        for kind, point in [
-            ("MouseButtonPress", points[0]),
-            *(("MouseMove", p) for p in points[1:]),
-            ("MouseButtonRelease", points[-1]),
-        ]:
-            y, x = (
-                np.array(point) - viewer.scene.camera.center[-2:]
-            ) * viewer.scene.camera.zoom + size / 2
-            button, held = (
-                (Qt.MouseButton.NoButton, LEFT)
-                if kind == "MouseMove"
-                else (LEFT, LEFT if "Press" in kind else Qt.MouseButton.NoButton)
-            )
-            QApplication.sendEvent(
-                canvas.native,
-                QMouseEvent(
-                    getattr(QEvent.Type, kind), QPointF(x, y), QPointF(x, y), button, held, NONE
-                ),
-            )
-            qtbot.wait(30)
-
-    return through
+CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
 def test_merge_split_undo_and_redo_in_step_with_painting(viewer, widget, run, key, drag):
@@ -77,7 +30,7 @@ def test_merge_split_undo_and_redo_in_step_with_painting(viewer, widget, run, ke
         key("Z", CONTROL)
         assert np.array_equal(layer.data, state)
         assert len(layer.metadata["corrections"]) == corrections
-        assert len(layer.features) == count(state)
+        assert layer.features["area_pixels"].count() == count(state)
     key("Z", CONTROL | Qt.KeyboardModifier.ShiftModifier)
     assert run() is layer
     assert np.array_equal(layer.data, states[1])

@@ -1,9 +1,7 @@
 import dask.array as da
 import numpy as np
-import pandas as pd
 import pytest
 import tifffile
-from qtpy.QtCore import Qt
 
 import napari_epartition as ep
 from napari_epartition.cli.main import main
@@ -63,7 +61,7 @@ def test_the_scale_of_a_volume_takes_effect(viewer, run):
     viewer.add_image(image := photograph(truth > 0), scale=spacing, units="µm")
     layer = run()
     assert np.array_equal(layer.data, ep.segment(image, spacing=spacing).labels)
-    assert layer.features["volume_um3"].tolist() == pytest.approx(
+    assert layer.features["volume_um3"].dropna().tolist() == pytest.approx(
         [4 / 3 * np.pi * 8**3] * 2, rel=0.12
     )
 
@@ -109,7 +107,7 @@ def test_a_movies_features_follow_the_frame_and_a_trial_lies_on_its_own(viewer, 
     viewer.add_image(np.stack([discs, 2 * discs, 3 * discs]), axis_labels="tyx", scale=(5, 1, 1))
     layer = run()
     assert "not tracks" in widget.summary.value
-    assert len(layer.features) == 48
+    assert layer.features["area_pixels"].count() == 16
     for frame in (2, 0):
         viewer.dims.set_current_step(0, frame)
         assert f"frame: {frame}" in layer.get_status((5 * frame, 32, 32), world=True)["coordinates"]
@@ -121,34 +119,18 @@ def test_a_movies_features_follow_the_frame_and_a_trial_lies_on_its_own(viewer, 
     assert trial.data.shape[0] == 1
     assert 0 < count(trial.data) < 16
     assert trial.get_value((5, 160, 160), world=True) > 0
-    assert len(layer.features) == 48
+    assert layer.features["area_pixels"].count() == 16
 
 
-def test_the_table_follows_edits_by_id_and_can_be_sorted_coloured_and_saved(
-    viewer, widget, run, settle, click, answer, discs, tmp_path
-):
+def test_the_features_follow_edits_by_id(viewer, widget, run, settle, discs):
     viewer.add_image(discs)
     layer = run()
     layer.data_setitem(np.nonzero(layer.data > 2), 0)
     layer.data_setitem(np.nonzero(np.pad(np.ones((3, 5)), 200)), 300)
     layer.data_setitem(np.nonzero(np.pad(np.ones((2, 2)), 220)), 7)
     settle(widget)
-    assert layer.features["index"].tolist() == [1, 2, 7, 300]
+    assert layer.features.dropna(subset="area_pixels")["label"].tolist() == [1, 2, 7, 300]
     assert "area_pixels: 15" in layer.get_status((201, 201))["coordinates"]
-    model = widget.tables.model
-    widget.tables.view.sortByColumn(
-        list(model.table).index("area_pixels"), Qt.SortOrder.AscendingOrder
-    )
-    assert [model.data(model.index(row, 0)) for row in (0, 1)] == ["7", "300"]
-    widget.tables.colour.value = "area_pixels"
-    assert layer.get_color(7)[:3].sum() < layer.get_color(1)[:3].sum()
-    answer(tmp_path / "t.csv", tmp_path / "l.tif")
-    click("Save table"), click("Save labels")
-    assert pd.read_csv(tmp_path / "t.csv").set_index("label")["area_pixels"][[7, 300]].tolist() == [
-        4,
-        15,
-    ]
-    assert np.array_equal(tifffile.imread(tmp_path / "l.tif"), layer.data)
 
 
 @pytest.mark.parametrize("reader", ["napari", "napari-epartition"])
@@ -225,5 +207,5 @@ def test_a_large_image_is_stored_and_shown_lazily(
     answer(tmp_path / "a_labels.ome.zarr")
     layer = run()
     assert layer.multiscale
-    assert len(layer.features) == count(np.asarray(layer.data[0])) == 80
+    assert layer.features["area_pixels"].count() == count(np.asarray(layer.data[0])) == 80
     assert viewer.open(tmp_path / "a_labels.ome.zarr", plugin="napari-epartition")[0].multiscale

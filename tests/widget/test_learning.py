@@ -13,7 +13,7 @@ def briefly(monkeypatch):
 
 
 def delete_false_ones(widget, truth, rows):
-    table = widget.output.layer.features
+    table = widget.output.layer.features.dropna(subset="area_pixels")
     centres = table[["centroid_y_pixels", "centroid_x_pixels"]].round().astype(int).to_numpy()
     for y, x in centres:
         if y < rows and not truth[y, x]:

@@ -147,7 +147,7 @@ def test_the_work_is_off_the_windows_thread_and_its_stages_are_shown(
     )
     widget.runner.progressed.connect(lambda _: shown.append(widget.shell.bar.format()))
     viewer.add_image(make_walls(2048)[0])
-    assert len(run().features) == 4096
+    assert run().features["area_pixels"].count() == 4096
     assert threads
     assert threading.main_thread() not in threads
     assert all(any(text.startswith(stage) for text in shown) for stage in STAGES)

@@ -22,7 +22,7 @@ from ..settings import file
 from ..settings.model_option import name_of, refer_to, to_run
 from ..settings.options import Settings, changed, given, values_of
 from .inputs import find_inputs, folded, output_names
-from .ledger import Ledger, request_key, settings_key
+from .ledger import GEOJSON, NEIGHBOURS, ROIS, Ledger, request_key, settings_key
 from .one_file import Row, Source, Worker
 from .shared import shared_settings, with_axes
 from .summaries import publish, summarise
@@ -39,6 +39,8 @@ class Batch:
     corrections: Sequence[Path] = ()
     per_file: bool = False
     neighbours: bool = False
+    rois: bool = False
+    geojson: bool = False
     overwrite: bool = False
 
 
@@ -127,12 +129,13 @@ def _segment_all(batch: Batch, ledger: Ledger, paths: list[Path], settings: Sett
     loaded = [read_corrections(path) for path in batch.corrections]
     if len(dict(loaded)) < len(loaded):
         raise ValueError("Two files of corrections belong to the same image: give one of them")
+    extras = {NEIGHBOURS: batch.neighbours, ROIS: batch.rois, GEOJSON: batch.geojson}
     worker = Worker(
         ledger=ledger,
         settings=settings,
         corrections=dict(loaded),
         names=frozenset(folded(source.name) for source in sources),
-        neighbours=batch.neighbours,
+        extras=tuple(suffix for suffix, is_wanted in extras.items() if is_wanted),
         overwrite=batch.overwrite,
         corrected=set(),
     )

@@ -24,7 +24,11 @@ ZARR = "_labels.ome.zarr"
 REGIONS = "_regions.csv"
 NEIGHBOURS = "_neighbours.csv"
 OVERLAY = "_overlay.jpg"
-SUFFIXES = (TIFF, ZARR, REGIONS, NEIGHBOURS, OVERLAY)
+NUCLEI = "_nuclei.tif"
+NUCLEI_ZARR = "_nuclei.ome.zarr"
+ROIS = "_rois.zip"
+GEOJSON = "_outlines.geojson"
+SUFFIXES = (TIFF, ZARR, REGIONS, NEIGHBOURS, OVERLAY, NUCLEI, NUCLEI_ZARR, ROIS, GEOJSON)
 SUMMARIES = ("settings.toml", "regions.csv", "images.csv", "index.html")
 
 
@@ -56,8 +60,12 @@ def _upgraded(entry: dict[str, Any], version: int) -> dict[str, Any]:
         return changed(Settings(), file.from_toml(text))
 
     if "request" in entry:
-        settings, with_flags, per_file = ast.literal_eval(entry["request"])
-        entry["request"] = request_key(parsed(settings), parsed(with_flags), per_file)
+        *texts, per_file = ast.literal_eval(entry["request"])
+        settings, with_flags = map(parsed, texts)
+        if settings.size is None:  # it came from no run's file, which would say "none"
+            settings = replace(settings, nuclei=None)
+            with_flags = replace(with_flags, nuclei=None)
+        entry["request"] = request_key(settings, with_flags, per_file)
     if "settings" in entry:
         entry["settings"] = settings_key(parsed(entry["settings"]))
         for named in (entry, *entry.get("rows", ())) if version == 1 else ():

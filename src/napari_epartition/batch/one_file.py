@@ -22,7 +22,7 @@ from ..planning.sampling import sample_of
 from ..results import tables, wording
 from ..results.making import run
 from ..results.segmentation import Segmentation
-from ..results.writing import save_labels
+from ..results.writing import save_geojson, save_labels, save_rois
 from ..runtime.errors import BAD_INPUT
 from ..runtime.files import remove, whole_file
 from ..runtime.version import VERSION
@@ -30,9 +30,13 @@ from ..settings.model_option import name_of
 from ..settings.options import Settings
 from .inputs import folded, tagged
 from .ledger import (
+    GEOJSON,
     NEIGHBOURS,
+    NUCLEI,
+    NUCLEI_ZARR,
     OVERLAY,
     REGIONS,
+    ROIS,
     SUFFIXES,
     TIFF,
     ZARR,
@@ -46,7 +50,8 @@ from .shared import misfit, request_for
 
 Row = dict[str, Any]
 COLUMNS = (
-    "image", "name", "frame", "count", "content", "size", "unit", "axes", "spacing",
+    "image", "name", "frame", "count", "positive_count", "positive_share",
+    "content", "size", "unit", "axes", "spacing",
     "mean_connect", "mean_cut", "support", "warnings", "error", "version", "model",
 )  # fmt: skip
 
@@ -64,7 +69,7 @@ class Worker:
     settings: Settings
     corrections: Mapping[str, Sequence[Correction]]  # by the fingerprint of their image
     names: frozenset[str]  # of all inputs, folded
-    neighbours: bool
+    extras: tuple[str, ...]  # the suffixes of the outputs that were asked for
     overwrite: bool
     corrected: set[str]  # the fingerprints met so far
 
@@ -128,8 +133,8 @@ class Worker:
             ledger.write(record_path, entry)
             with whole_file(ledger.table_path(source.name)) as part:
                 shutil.copyfile(staged[REGIONS], part)
-            for suffix in self._wanted(request):
-                if not paths[suffix].exists():
+            for suffix in (NUCLEI, NUCLEI_ZARR, *self._wanted(request)):
+                if staged[suffix].exists() and not paths[suffix].exists():
                     staged[suffix].rename(paths[suffix])
         outputs = _stamps(paths) if is_stale else None
         ledger.write(record_path, entry | {"rows": rows, "outputs": outputs})
@@ -145,7 +150,7 @@ class Worker:
     def _wanted(self, request: Request) -> list[str]:
         is_large = limits.is_large(math.prod(request.image.label_shape))
         suffixes = [REGIONS, OVERLAY, ZARR if is_large else TIFF]
-        return [NEIGHBOURS, *suffixes] if self.neighbours else suffixes
+        return [*self.extras, *suffixes]
 
     def _is_stale(self, record: Row, made_from: Row, paths: dict[str, Path]) -> bool:
         """Whether the outputs that are there must go. That takes --overwrite."""
@@ -172,15 +177,28 @@ class Worker:
         made = run(request, Guides(), corrections, paths[ZARR] if is_large else None)
         if not is_large:
             save_labels(made, paths[TIFF], overwrite=False)
-        write_table(paths[REGIONS], tables.regions(made), image=source.shown)
-        if self.neighbours:
+        if made.nucleus_mask:
+            path = paths[NUCLEI_ZARR if is_large else NUCLEI]
+            save_labels(made, path, overwrite=False, read=made.read_nuclei)
+        for suffix, save in ((ROIS, save_rois), (GEOJSON, save_geojson)):
+            if suffix in self.extras:
+                save(made, paths[suffix], overwrite=False)
+        regions = tables.regions(made)
+        write_table(paths[REGIONS], regions, image=source.shown)
+        if NEIGHBOURS in self.extras:
             write_table(paths[NEIGHBOURS], tables.neighbours(made), image=source.shown)
         middle = made.frames[len(made.frames) // 2].plan.frame
         write_overlay(paths[OVERLAY], made, middle)
         note = ""
         if not choosing.is_open(request.settings):
             note = misfit(made.plan, sample_of(middle, made.plan.content, Guides()))
-        return _rows(source, made, note)
+        rows = _rows(source, made, note)
+        if made.settings.positive:
+            for row in rows:
+                positives = int(regions["positive"][regions["frame"] == row["frame"]].sum())
+                row["positive_count"] = positives
+                row["positive_share"] = round(positives / row["count"], 4) if row["count"] else None
+        return rows
 
 
 def _stamps(paths: dict[str, Path]) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,8 @@ from ..images import boxes, units
 from ..images.image import Image, is_ambiguous
 from ..images.read import read_all, stated
 from ..models.detector import HEADS
-from ..planning import calibration, choosing
+from ..planning import calibration, choosing, nuclei
+from ..planning.guides import Guides
 from ..planning.plan import Plan
 from ..planning.request import Request
 from ..planning.sampling import Samples
@@ -71,6 +73,10 @@ def shared_settings(
         for estimate in found
     ]
     shared = choosing.decide(reference, estimates) if estimates else reference.settings
+    if not per_file and nuclei.are_open(shared):
+        shared = _with_nuclei(
+            replace(reference, settings=shared), reference.settings, asked, estimates
+        )
 
     # What the user gave holds for the other files too, whether or not this one needed it.
     if settings.axes and "axes" not in settings.from_image:
@@ -82,6 +88,26 @@ def shared_settings(
         spacing = tuple(step * ratio for step in settings.spacing)
         return given(shared, "spacing", spacing, overrule="spacing" in settings.overrule)
     return shared
+
+
+def _with_nuclei(
+    reference: Request, open_: Settings, asked: list[Asked], estimates: list[Estimate]
+) -> Settings:
+    """``reference`` has the run's content and size, and ``open_`` is what was asked for."""
+    shared = reference.settings
+    stains = []
+    if shared.nuclei is not None or nuclei.may_be_found(open_, shared.content, estimates):
+        for request, _ in asked:
+            ratio = (
+                _zoom(request.image, reference.image) * reference.image.pixel / request.image.pixel
+            )
+            own = replace(request.settings, content=shared.content, size=(shared.size or 0) / ratio)
+            request = replace(request, settings=own)
+            sample = Samples(request).of_frame(request.image.sizes["T"] // 2)
+            if sample.shows_something():
+                found = nuclei.survey(request, sample, Guides())
+                stains += [stain._replace(size=stain.size * ratio) for stain in found]
+    return nuclei.decide(reference, stains)
 
 
 def _require_one_unit(paths: list[Path], settings: Settings, flags: Mapping[str, Any]) -> None:

@@ -68,6 +68,8 @@ def _add_folder_flags(command: argparse.ArgumentParser) -> None:
         action="store_true",
         help="Also write each image's table of neighbouring pairs.",
     )
+    add("--rois", action="store_true", help="Also write the outlines as ROIs for ImageJ.")
+    add("--geojson", action="store_true", help="Also write the outlines as GeoJSON for QuPath.")
     add("--overwrite", action="store_true", help="Replace the results that are in the folder.")
     add(
         "--scheduler",
@@ -166,6 +168,8 @@ def _segment(args: argparse.Namespace) -> int:
         corrections=args.corrections,
         per_file=args.per_file,
         neighbours=args.neighbours,
+        rois=args.rois,
+        geojson=args.geojson,
         overwrite=args.overwrite,
     )
     if args.scheduler is None:

@@ -53,6 +53,13 @@ class Sample:
             y, x = (32 * int(i) + 16 for i in np.unravel_index(cells.argmax(), cells.shape))
         return boxes.shifted(boxes.at((0, y, x)), box)
 
+    def of_channel(self, place: int) -> Sample:
+        views = (View(view.pixels[place : place + 1], view.counted) for view in self.views)
+        windows = [
+            window._replace(view=view) for window, view in zip(self.windows, views, strict=True)
+        ]
+        return Sample(self.frame.with_channels([place]), windows)
+
     def shows_something(self) -> bool:
         """Whether it holds more than noise and uneven light."""
         return any(view.shows_something().any() for view in self.views)

@@ -71,7 +71,7 @@ def _key(frame: FramePlan, core: Box) -> str:
     about = (frame.plan.key, frame.cue, frame.frame.field, core)
     digest = hashlib.sha256(repr(about).encode())
     arrays = {"pixels": frame.frame.read(box), "outside": frame.outside(box)}
-    for guide in filter(None, (frame.guides.superpixels, frame.guides.seeds)):
+    for guide in filter(None, (frame.guides.superpixels, frame.guides.marks)):
         arrays[guide.name] = guide.read(frame.time, box)
     for name, array in arrays.items():
         if array is not None:
@@ -85,8 +85,8 @@ def build_block(frame: FramePlan, core: Box) -> Block:
     maps = frame.cue.maps(outer)
     nodes = _superpixels(frame, maps, outer)
     marks = None
-    if frame.guides.seeds:
-        marks = frame.guides.seeds.ids(frame.time, outer)
+    if frame.guides.marks:
+        marks = frame.guides.marks.ids(frame.time, outer)
         marks[np.isnan(maps.boundary)] = 0
         nodes = seeds.plant(nodes, marks, maps.boundary)
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from ..graph.superpixels import pieces
 from ..images import boxes
+from ..images.runs import find_runs
+from ..planning.guides import Guide
 from ..runtime.arrays import Array, Box
 from ..runtime.threads import in_threads
 from ..store.stack import Stack
@@ -29,6 +31,18 @@ def _paint_block(superpixels: Stack, labels: Stack, time: int, task: tuple[Box, 
         labels.write(time, part, ids.take(superpixels.read(time, part)))
 
     in_threads("Labelling", look_up, labels.chunks_in(block))
+
+
+def copy(frame: FramePlan, store: Store, given: Guide, labels: Stack) -> Array:
+    """Gives the ids that there are."""
+    work = partial(_copy_chunk, given, labels, frame.time)
+    return np.setdiff1d(np.concatenate(store.each("Reading the labels", work, labels.chunks)), [0])
+
+
+def _copy_chunk(given: Guide, labels: Stack, time: int, chunk: Box) -> Array:
+    ids = given.ids(time, chunk)
+    labels.write(time, chunk, ids)
+    return np.unique(find_runs(ids).label)
 
 
 def grow(frame: FramePlan, store: Store, objects: Stack, labels: Stack) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from .support import POOR, signs_of, support_from
 # 2-means finds two classes in any weights, even if every edge is a border, or none is. Edges held
 # at the anchors prevent that. This is their length in each class, as a share of the graph's own.
 ANCHORED = 0.3
+FRAGMENT = 0.25  # of the typical pixels
 BINS = 40
 
 
@@ -56,6 +58,12 @@ class Report:
         return self.support < POOR
 
 
+class Labelling(NamedTuple):
+    ids: Array  # of each node: 0 on the background, and else from 1 with no gaps, or its seed's
+    edge_ids: Array  # likewise, of the regions that were dropped at the image's edge
+    report: Report
+
+
 @dataclass(frozen=True, eq=False)
 class Solution:
     frame: FramePlan
@@ -84,20 +92,20 @@ class Solution:
         last = self.partition.history[-1]
         return alternation.threshold(last.mean_connect, last.mean_cut, granularity)
 
-    def ids(self, granularity: float) -> tuple[Array, Report]:
-        """Each node's id: 0 on the background, and else from 1 with no gaps, or its seed's."""
+    def ids(self, granularity: float) -> Labelling:
         graph = self.patch.graph
         labels = alternation.regrain(graph, self.step, self.partition, granularity)
-        if self.frame.guides.seeds:
+        if self.frame.guides.marks:
             labels = self._divide_by_seeds(labels)
         histogram = _histogram(graph, labels)
 
         labels, found = self._absorb_specks(labels)
         is_region = self._find_foreground(found)
         support = self._support(found, is_region)
-        ids = self._filter_and_number(found, self._group_by_seeds(found, is_region))
+        names = self._group_by_seeds(found, is_region, self.level_at(granularity))
+        ids, edge_ids = self._filter_and_number(found, names)
         reserved = found.seeds if self.frame.plan.settings.one_per_seed else ids
-        return ids[labels], Report(
+        report = Report(
             count=int(np.count_nonzero(np.unique(ids))),
             history=self.partition.history,
             support=support,
@@ -105,6 +113,7 @@ class Solution:
             histogram=histogram,
             highest_id=int(reserved.max()),
         )
+        return Labelling(ids[labels], edge_ids[labels], report)
 
     def _absorb_specks(self, labels: Array) -> tuple[Array, Patch]:
         """The labels without specks, and the graph of their regions."""
@@ -143,25 +152,40 @@ class Solution:
         sample = sample_of(frame.frame, frame.plan.content, frame.guides)
         return 0.0 if sample.shows_something() else math.nan
 
-    def _group_by_seeds(self, found: Patch, is_region: Array) -> Array:
+    def _group_by_seeds(self, found: Patch, is_region: Array, level: float) -> Array:
         """A name for each region, which the pieces of one seed share; 0 for the background."""
         if self.frame.plan.settings.one_per_seed:
-            first, second = found.graph.edges.T
-            return self._territories(found, is_region[first] & is_region[second])
+            return self._of_nearest_seed(found, is_region, level)
         _, first_piece, seed_rank = np.unique(found.seeds, return_index=True, return_inverse=True)
         names = np.where(found.seeds > 0, first_piece[seed_rank], np.arange(len(is_region)))
         return np.where(is_region, names, 0)
 
-    def _filter_and_number(self, found: Patch, names: Array) -> Array:
+    def _of_nearest_seed(self, found: Patch, is_region: Array, level: float) -> Array:
+        """A region without a seed joins one across a faint border, or if it is only a fragment.
+        Behind clear walls, it is a cell of its own, and is left out.
+        """
+        graph = found.graph
+        wall = (level + self.partition.history[-1].mean_cut) / 2
+        is_between_regions = is_region[graph.edges].all(1)
+        owner = self._territories(found, is_between_regions & (graph.weights < wall))
+        is_fragment = (owner == 0) & (found.sums.pixels < FRAGMENT * self.frame.typical.pixels)
+        is_passable = is_between_regions & ((owner > 0) | is_fragment)[graph.edges].all(1)
+        return self._territories(replace(found, seeds=owner), is_passable)
+
+    def _filter_and_number(self, found: Patch, names: Array) -> tuple[Array, Array]:
+        """The ids, and those of the regions that are dropped at the edge."""
         settings = self.frame.plan.settings
         names, groups = np.unique(names, return_inverse=True)
         pixels = np.bincount(groups, found.sums.pixels)
         fewest, most = map(self.frame.volume, self.frame.plan.size_range)
         kept = (names > 0) & (pixels >= fewest) & (pixels <= most)
+        is_dropped_at_edge = np.zeros(len(kept), bool)
         if settings.drop_edge:
-            kept &= np.bincount(groups, found.sums.on_edge) == 0
-        ids = names if settings.one_per_seed else np.cumsum(kept)
-        return np.where(kept, ids, 0).astype(np.int32)[groups]
+            is_dropped_at_edge = (names > 0) & (np.bincount(groups, found.sums.on_edge) > 0)
+        kept &= ~is_dropped_at_edge
+        ids = np.where(kept, names if settings.one_per_seed else np.cumsum(kept), 0)
+        edge_ids = np.where(is_dropped_at_edge, np.cumsum(is_dropped_at_edge), 0)
+        return ids.astype(np.int32)[groups], edge_ids.astype(np.int32)[groups]
 
     def _territories(self, patch: Patch, passable: Array) -> Array:
         widths = patch.sums.pixels ** (1 / self.frame.frame.ndim)

@@ -43,7 +43,7 @@ def check(frame: FramePlan, section: Section, area: Array) -> Tally:
     reach = frame.frame.reach(SURROUNDINGS * frame.plan.size)
     part = boxes.grown(boxes.around(area[None]), reach, boxes.shape_of(whole))
     block = build_block(frame, boxes.shifted(part, whole))
-    ids, _ = Solution.of(frame, block.graph.patch).ids(0.0)
+    ids = Solution.of(frame, block.graph.patch).ids(0.0).ids
     _, *plane = part
     return _tally(
         section.labels[*plane], ids[block.nodes[0]], area[*plane], section.checked[*plane]

@@ -22,10 +22,11 @@ from .sections import Example, covered_share
 COVERED = (0.5, 0.95)
 OTHER_CONTENT_GAIN = 0.1  # in score, for another content than the image seems to have
 SAME_SIZE = 1.35  # a factor
+WRONG_SIZE = 2
 SHARES = (0.6, 1.0)  # of the way from the built-in weights to the trained ones
 # Of the score before. Where that is high, a gain on one image is mostly a loss on the next.
 LEAST_GAIN = 0.1
-LEAST_CELLS_GAINED = 0.5
+LEAST_CELLS_GAINED = 1
 
 
 class Candidate(NamedTuple):
@@ -52,7 +53,9 @@ def learn_from(examples: Sequence[Example]) -> Model:
 
     size_factor = told.choice.size / automatic.size
     has_its_size = 1 / SAME_SIZE < size_factor < SAME_SIZE
-    was_seen_right = has_its_size and automatic.content == told.choice.content
+    was_seen_right = (
+        1 / WRONG_SIZE < size_factor < WRONG_SIZE and automatic.content == told.choice.content
+    )
     if is_retrained:
         model, after = _with_weights(start, trained, share), tallies[share]
     elif _is_better(told.tally, before) or not (was_seen_right or _is_better(before, told.tally)):

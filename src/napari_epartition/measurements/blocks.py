@@ -86,12 +86,13 @@ class BlockMeasurer:
     frame: Frame
     with_intensity: bool
     boundary: Lazy | None = None
+    edge_cells: Lazy | None = None
 
     def __call__(self, core: Box) -> Block:
         outer = boxes.grown(core, (PAD,) * 3, self.frame.shape)
         inner = boxes.relative(core, outer)
         ids, labels = _numbered(self._fetch(self.labels, outer))
-        borders = self._borders(ids, labels, outer, inner)
+        borders = self._borders(*self._with_edge_cells(ids, labels, outer), outer, inner)
         runs = find_runs(labels[inner])
         outlines = self._outlines(runs, labels, inner)
         values = self._intensities(runs, core)
@@ -104,6 +105,14 @@ class BlockMeasurer:
     def _fetch(self, data: Lazy, box: Box) -> Array:
         (pixels,) = fetch(data, self.frame.image.label_axes, self.frame.time, box)
         return pixels
+
+    def _with_edge_cells(self, ids: Array, labels: Array, outer: Box) -> tuple[Array, Array]:
+        """They get negative ids."""
+        if self.edge_cells is None:
+            return ids, labels
+        edge_ids, dropped = _numbered(self._fetch(self.edge_cells, outer))
+        is_dropped = (labels == 0) & (dropped > 0)
+        return np.r_[ids, -edge_ids], np.where(is_dropped, dropped + len(ids), labels)
 
     def _borders(self, ids: Array, labels: Array, outer: Box, inner: Box) -> Borders:
         strength = np.zeros(labels.shape, np.float32)
@@ -122,10 +131,10 @@ class BlockMeasurer:
             (PAD - part.start, PAD - (side - part.stop))
             for part, side in zip(inner, labels.shape, strict=True)
         ]
-        voxel = self.frame.image.voxel
+        voxel = np.array(self.frame.image.voxel)
         if self.frame.ndim == 2:
-            return perimeters(runs, np.pad(labels[0], padding[1:]), *voxel[1:])
-        return surfaces(runs, np.pad(labels, padding), np.array(voxel))
+            return perimeters(runs, np.pad(labels, [(0, 0), *padding[1:]]), voxel)
+        return surfaces(runs, np.pad(labels, padding), voxel)
 
     def _intensities(self, runs: Runs, core: Box) -> Intensities:
         """As (channel, run)."""
@@ -138,15 +147,11 @@ class BlockMeasurer:
         return Intensities(*values)
 
     def _on_edge(self, runs: Runs) -> Array:
-        depth, height, width = self.frame.shape
         on_edge = np.zeros(len(runs.label))
-        for side, low, high in (
-            (depth, runs.z, runs.z),
-            (height, runs.y, runs.y),
-            (width, runs.first, runs.last),
-        ):
-            if side > 1:
-                on_edge += (low == 0) | (high == side - 1)
+        ends = ((runs.z, runs.z), (runs.y, runs.y), (runs.first, runs.last))
+        for (low, high), field in zip(ends, self.frame.field, strict=True):
+            if field.stop - field.start > 1:
+                on_edge += (low <= field.start) | (high >= field.stop - 1)
         return on_edge
 
 

@@ -1,8 +1,13 @@
-"""Each run's share of its region's perimeter or surface."""
+"""Each run's share of its region's perimeter or surface.
+
+By Crofton's formula: each time that a line in one of some directions leaves a region, that stands
+for some length or area of its outline.
+"""
 
 from __future__ import annotations
 
 import itertools
+import math
 
 import numpy as np
 
@@ -10,76 +15,45 @@ from ..images.runs import Runs
 from ..runtime.arrays import Array
 from ..runtime.compiled import kernel
 
-PAD = 2  # pixels around a block: a perimeter depends on the neighbours' neighbours
-DIRECTIONS = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if any(step)])
+PAD = 2  # pixels around a block: the longest step along a direction
+# With the eight neighbours alone, a straight outline is up to 5% off, depending on its angle.
+IN_PLANE = np.array(
+    [(0, y, x) for y, x in itertools.product(range(-2, 3), repeat=2) if math.gcd(y, x) == 1]
+)
+IN_VOLUME = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if any(step)])
 
 
-def perimeters(runs: Runs, padded: Array, dy: float, dx: float) -> Array:
-    """``padded`` is the plane of labels, with PAD more pixels on each side."""
-    is_outline = np.zeros(padded.shape, bool)
-    middle = padded[1:-1, 1:-1]
-    for beside in (padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]):
-        is_outline[1:-1, 1:-1] |= beside != middle
-    return _sum_lengths(runs, padded, is_outline, _length_table(dy, dx))
-
-
-def _length_table(dy: float, dx: float) -> Array:
-    """An outline pixel's length, by how many of its neighbours along x, along y and diagonally
-    are on the outline too. For square pixels these are the weights of scikit-image's perimeter.
-    """
-    table = np.zeros((3, 3, 5))
-    diagonal = np.hypot(dy, dx)
-    for along_x, along_y in itertools.product(range(3), repeat=2):
-        straight = along_x + along_y
-        step = (along_x * dx + along_y * dy) / max(straight, 1)
-        if straight in (2, 3):
-            table[along_x, along_y, :3] = step
-        elif straight == 1:
-            table[along_x, along_y, 1:3] = (step + diagonal) / 2
-            table[along_x, along_y, 3] = diagonal
-    table[0, 0, 2] = diagonal
-    return table
-
-
-@kernel
-def _sum_lengths(runs: Runs, padded: Array, is_outline: Array, table: Array) -> Array:
-    lengths = np.zeros(len(runs.label), np.float64)
-    for run in range(len(runs.label)):
-        y = runs.y[run] + PAD
-        for x in range(runs.first[run] + PAD, runs.last[run] + PAD + 1):
-            if not is_outline[y, x]:
-                continue
-            along_x = along_y = diagonal = 0
-            for dy in range(-1, 2):
-                for dx in range(-1, 2):
-                    if is_outline[y + dy, x + dx] and padded[y + dy, x + dx] == runs.label[run]:
-                        along_x += dy == 0 and dx != 0
-                        along_y += dy != 0 and dx == 0
-                        diagonal += dy != 0 and dx != 0
-            lengths[run] += table[along_x, along_y, diagonal]
-    return lengths
+def perimeters(runs: Runs, padded: Array, voxel: Array) -> Array:
+    """``padded`` is the block of labels, with PAD more pixels on each side in y and x."""
+    _, down, right = (IN_PLANE * voxel).T
+    angles = np.arctan2(down, right)
+    order = np.argsort(angles)
+    gaps = np.diff(angles[order], append=angles[order[0]] + 2 * np.pi)
+    shares = np.empty(len(angles))  # of the full turn, that each direction stands for
+    shares[order] = (gaps + np.roll(gaps, 1)) / 2
+    line_distances = voxel[1:].prod() / np.hypot(down, right)
+    return _sum_exits(runs, padded, IN_PLANE + np.array([0, PAD, PAD]), shares / 2 * line_distances)
 
 
 def surfaces(runs: Runs, padded: Array, voxel: Array) -> Array:
-    """By Crofton's formula: leaving a region along each of DIRECTIONS stands for some area."""
+    """``padded`` has PAD more pixels on each side."""
     from scipy.spatial import SphericalVoronoi
 
-    lengths = np.linalg.norm(DIRECTIONS * voxel, axis=1)
-    solid_angles = SphericalVoronoi(DIRECTIONS * voxel / lengths[:, None]).calculate_areas()
-    areas = solid_angles / np.pi * voxel.prod() / lengths
-    return _sum_areas(runs, padded, DIRECTIONS, areas)
+    lengths = np.linalg.norm(IN_VOLUME * voxel, axis=1)
+    solid_angles = SphericalVoronoi(IN_VOLUME * voxel / lengths[:, None]).calculate_areas()
+    return _sum_exits(runs, padded, IN_VOLUME + PAD, solid_angles / np.pi * voxel.prod() / lengths)
 
 
 @kernel
-def _sum_areas(runs: Runs, padded: Array, directions: Array, areas: Array) -> Array:
+def _sum_exits(runs: Runs, padded: Array, offsets: Array, amounts: Array) -> Array:
     totals = np.zeros(len(runs.label), np.float64)
     for run in range(len(runs.label)):
         label = runs.label[run]
-        for direction in range(len(directions)):
-            dz, dy, dx = directions[direction]
-            row = padded[runs.z[run] + PAD + dz, runs.y[run] + PAD + dy]
-            leaving = 0
+        for direction in range(len(offsets)):
+            dz, dy, dx = offsets[direction]
+            row = padded[runs.z[run] + dz, runs.y[run] + dy]
+            exits = 0
             for x in range(runs.first[run], runs.last[run] + 1):
-                leaving += row[x + PAD + dx] != label
-            totals[run] += areas[direction] * leaving
+                exits += row[x + dx] != label
+            totals[run] += amounts[direction] * exits
     return totals

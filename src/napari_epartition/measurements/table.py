@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,13 @@ import pandas as pd
 from ..images import boxes, units
 from ..images.frames import Frame
 from ..images.image import Image
-from ..runtime.arrays import Array, Lazy
+from ..runtime.arrays import Array, Box, Lazy
 from ..runtime.cluster import scheduled
 from ..runtime.threads import in_threads
+from . import compartments
+from .background import background_levels
 from .blocks import Block, BlockMeasurer, Totals, joined
+from .compartments import CompartmentMeasurer, Compartments
 from .hulls import hull_sizes, starts_of
 
 STAGE = "Measuring"
@@ -25,6 +28,7 @@ LAZY_BLOCK = {2: (1, 2048, 2048), 3: (128, 256, 256)}
 BYTES_PER_PIXEL = 40
 HULLS_AT_ONCE = {2: 20_000, 3: 50}
 
+R = TypeVar("R")
 Columns: TypeAlias = dict[str, Array]
 
 
@@ -36,14 +40,37 @@ def unit_suffix(image: Image, power: int = 1) -> str:
     return name if power == 1 else f"{name}{power}"
 
 
-def region_table(labels: Lazy, image: Image, *, with_intensity: bool = True) -> pd.DataFrame:
+class Further(NamedTuple):
+    """What a segmentation knows besides its labels."""
+
+    nucleus_mask: Lazy | None = None
+    edge_cells: Lazy | None = None  # which were dropped, but still count as neighbours
+    shown: Sequence[Frame] = ()  # the frames, with their flaws marked
+
+
+def region_table(
+    labels: Lazy, image: Image, further: Further | None = None, *, with_intensity: bool = True
+) -> pd.DataFrame:
+    further = further or Further()
     by_frame = []
     for frame in _frames(image):
-        block = _measure(BlockMeasurer(labels, frame, with_intensity))
-        hulls = _hulls(block, frame.ndim)
-        columns = _shape_columns(block, hulls, frame)
+        shown = further.shown[frame.time] if further.shown else None
+        frame.inner = shown.inner if shown else None
+        measurer = BlockMeasurer(labels, frame, with_intensity, edge_cells=further.edge_cells)
+        block = joined(_in_blocks(measurer, labels, frame))
+        columns = _shape_columns(block, _hulls(block, frame.ndim), frame)
         if with_intensity:
+            ids = block.totals.ids
+            background = background_levels(frame, labels, shown)
             columns |= _intensity_columns(block.totals, frame)
+            if further.nucleus_mask is not None:
+                work = CompartmentMeasurer(labels, further.nucleus_mask, frame, ids)
+                found = compartments.joined(
+                    _in_blocks(work, labels, frame), len(ids), len(background)
+                )
+                columns |= _compartment_columns(found, background, frame)
+            for suffix, level in zip(_channel_suffixes(frame.image), background, strict=True):
+                columns[f"background{suffix}"] = np.full(len(ids), level)
         by_frame.append(columns)
     return _table(by_frame)
 
@@ -51,7 +78,7 @@ def region_table(labels: Lazy, image: Image, *, with_intensity: bool = True) -> 
 def neighbour_table(labels: Lazy, image: Image, boundary: Lazy | None) -> pd.DataFrame:
     by_frame = []
     for frame in _frames(image):
-        block = _measure(BlockMeasurer(labels, frame, False, boundary))
+        block = joined(_in_blocks(BlockMeasurer(labels, frame, False, boundary), labels, frame))
         borders = block.borders
         kind = "length" if frame.ndim == 2 else "area"
         columns = {
@@ -79,15 +106,12 @@ def _table(by_frame: list[Columns]) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def _measure(measurer: BlockMeasurer) -> Block:
-    frame = measurer.frame
-    if isinstance(measurer.labels, np.ndarray) and isinstance(frame.image.data, np.ndarray):
-        blocks = in_threads(STAGE, measurer, boxes.slabs(frame.shape, 16))
-    else:
-        sides = LAZY_BLOCK[frame.ndim]
-        memory = BYTES_PER_PIXEL * math.prod(sides)
-        blocks = scheduled(STAGE, measurer, boxes.grid(frame.shape, sides), memory)
-    return joined(blocks)
+def _in_blocks(work: Callable[[Box], R], labels: Lazy, frame: Frame) -> list[R]:
+    if isinstance(labels, np.ndarray) and isinstance(frame.image.data, np.ndarray):
+        return in_threads(STAGE, work, boxes.slabs(frame.shape, 16))
+    sides = LAZY_BLOCK[frame.ndim]
+    memory = BYTES_PER_PIXEL * math.prod(sides)
+    return scheduled(STAGE, work, boxes.grid(frame.shape, sides), memory)
 
 
 def _hulls(block: Block, ndim: int) -> Array:
@@ -112,7 +136,8 @@ def _shape_columns(block: Block, hulls: Array, frame: Frame) -> Columns:
     # Of the ellipse or ellipsoid with the same second moments, shortest first.
     minor, *_, major = np.sqrt(4 * (ndim + 2) * variances.T)
     roundness = np.divide(minor, major, out=np.ones(len(major)), where=major > 0)
-    in_pairs = np.searchsorted(totals.ids, np.r_[block.borders.label, block.borders.neighbour])
+    touching = np.r_[block.borders.label, block.borders.neighbour]
+    in_pairs = np.searchsorted(totals.ids, touching[touching > 0])
 
     length = unit_suffix(image)
     size = "area" if ndim == 2 else "volume"
@@ -149,6 +174,26 @@ def _intensity_columns(totals: Totals, frame: Frame) -> Columns:
         for channel, suffix in enumerate(_channel_suffixes(frame.image))
         for name, values in measures.items()
     }
+
+
+def _compartment_columns(found: Compartments, background: Array, frame: Frame) -> Columns:
+    image = frame.image
+    size = f"{'area' if frame.ndim == 2 else 'volume'}_{unit_suffix(image, frame.ndim)}"
+    pixel = math.prod(image.voxel[-frame.ndim :])
+    means = compartments.means(found)
+    ratios = compartments.ratios(found, background)
+    parts = {"nucleus": compartments.NUCLEUS, "cytoplasm": compartments.CYTOPLASM}
+    whole = compartments.WHOLE
+    columns = {"nuclei": compartments.count_nuclei(found)}
+    columns["has_nucleus"] = found.pixels[:, compartments.NUCLEUS, whole] > 0
+    for name, part in parts.items():
+        columns[f"{name}_{size}"] = found.pixels[:, part, whole] * pixel
+    for channel, suffix in enumerate(_channel_suffixes(image)):
+        for name, part in parts.items():
+            columns[f"{name}_intensity_mean{suffix}"] = means[channel, :, part, whole]
+            columns[f"{name}_intensity_sum{suffix}"] = found.total[channel, :, part, whole]
+        columns[f"nucleus_to_cytoplasm{suffix}"] = ratios[channel]
+    return columns
 
 
 def _channel_suffixes(image: Image) -> list[str]:

@@ -14,7 +14,7 @@ from ..images.image import Image
 from ..models.detector import HEADS
 from ..models.file import Taught
 from ..models.model import built_in
-from ..settings.kinds import AUTO
+from ..settings.kinds import AUTO, NONE
 from ..settings.options import Settings
 from .request import Request
 
@@ -48,6 +48,12 @@ def decide(request: Request, estimates: Sequence[Estimate]) -> Settings:
         size = _learnt_size(taught, request.image, choice.best_estimate(estimates, content))
     elif settings.content in (AUTO, *HEADS):
         content, size, evidence, _ = choice.best_estimate(estimates, settings.content)
+        if (
+            content == "objects"
+            and settings.content == AUTO
+            and settings.nuclei not in (None, NONE)
+        ):
+            content = "cells"
         if evidence < NOTHING_SEEN:
             content = "objects" if settings.content == AUTO else content
             size = request.model.detector.diameter

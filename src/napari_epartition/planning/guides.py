@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -37,6 +38,16 @@ class Guide:
             f"{name} has shape {tuple(array.shape)}, but must have the labels' shape "
             f"{image.label_shape}"
         )
+
+    @classmethod
+    def of_every_pixel(cls, name: str, data: Any, image: Image) -> Guide:
+        """Which does not repeat along any axis."""
+        guide = cls.of(name, data, image)
+        if math.prod(guide.data.shape) != math.prod(image.label_shape):
+            raise ValueError(
+                f"{name} have shape {guide.data.shape}, but must have {image.label_shape}"
+            )
+        return guide
 
     def read(self, time: int, box: Box) -> Array:
         (values,) = fetch(self.data, self.axes, time, box)
@@ -119,6 +130,13 @@ class Guides:
     mask: Guide | None = None
     superpixels: Guide | None = None
     seeds: Guide | None = None
+    nuclei: Guide | None = None  # that the run has found
+    labels: Guide | None = None  # of another tool, which stand in for the run's own
+
+    @property
+    def marks(self) -> Guide | None:
+        """What no border may cut through, and what tells regions apart."""
+        return self.seeds or self.nuclei
 
     @classmethod
     def of(

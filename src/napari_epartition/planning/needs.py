@@ -53,8 +53,8 @@ def for_block(plan: Plan) -> float:
 def for_result(plan: Plan) -> float:
     """If it is kept in memory."""
     per_pixel = KEPT_PER_PIXEL + GRAPH_PER_WORKING_PIXEL * plan.enlargement
-    if plan.grow:
-        per_pixel += 4
+    further_layers = [plan.grow > 0, plan.nuclei is not None, plan.settings.drop_edge]
+    per_pixel += 4 * sum(further_layers)
     return per_pixel * math.prod(plan.image.label_shape)
 
 
@@ -71,6 +71,8 @@ def check_request(request: Request, *, in_memory: bool) -> None:
 
 
 def check_plan(plan: Plan, *, in_memory: bool) -> None:
+    if plan.nuclei:
+        check_plan(plan.nuclei, in_memory=in_memory)
     require_memory(for_block(plan), "One tile", "Give a smaller tile.")
     if in_memory:
         needed = for_block(plan) + for_result(plan)

@@ -15,8 +15,10 @@ from ..models.detector import HEADS
 from ..models.model import Model
 from ..runtime.arrays import Box
 from ..runtime.version import VERSION
+from ..settings.kinds import NONE
 from ..settings.options import Settings
-from . import choosing, limits
+from . import choosing, limits, nuclei
+from .request import Request
 from .sampling import Samples
 
 # A node for each pixel, with an edge along each axis, takes this many times a pixel's memory.
@@ -34,6 +36,7 @@ class Plan:
     size: float
     z_step: float  # estimated if a volume states none, and else not used
     notes: tuple[str, ...]
+    nuclei: Plan | None = None  # by which they are found first, if the regions are their cells
 
     @property
     def content(self) -> str:
@@ -110,11 +113,27 @@ def resolve(samples: Samples) -> Plan:
             f"The image states no z step: it was estimated as {z_step:g} times the pixel size, and "
             "measurements are in voxels. Give the spacing as z, y, x if you know it.",
         )
-    if choosing.is_open(request.settings):
-        estimates = []
+    asked = request.settings
+    estimates = []
+    if choosing.is_open(asked):
         for time in boxes.spread(frame_count, choosing.FRAMES_ASKED):
             estimates += choosing.estimate(request, samples.of_frame(time))
         request = replace(request, settings=choosing.decide(request, estimates))
-    assert request.settings.size is not None
-    size = image.in_pixels(request.settings.size)
-    return Plan(image, request.settings, request.model, request.channels, size, z_step, notes)
+    if nuclei.are_open(asked):
+        stains = []
+        if asked.nuclei is not None or nuclei.may_be_found(
+            asked, request.settings.content, estimates
+        ):
+            stains = nuclei.survey(request, samples.of_frame(frame_count // 2), samples.guides)
+        request = replace(request, settings=nuclei.decide(request, stains))
+    return _plan(request, z_step, notes)
+
+
+def _plan(request: Request, z_step: float, notes: tuple[str, ...]) -> Plan:
+    settings = request.settings
+    assert settings.size is not None
+    of_nuclei = None if settings.nuclei == NONE else _plan(nuclei.request_for(request), z_step, ())
+    size = request.image.in_pixels(settings.size)
+    return Plan(
+        request.image, settings, request.model, request.channels, size, z_step, notes, of_nuclei
+    )

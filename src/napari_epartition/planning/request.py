@@ -10,7 +10,7 @@ from ..images import units
 from ..images.frames import Frame
 from ..images.image import Image, is_ambiguous
 from ..models.model import Model
-from ..settings.kinds import AUTO
+from ..settings.kinds import AUTO, NONE
 from ..settings.model_option import to_run
 from ..settings.options import LENGTHS, Settings, changed
 from .calibration import calibrate, length_ratio, settle
@@ -30,6 +30,14 @@ class Request:
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        nuclei = self.settings.nuclei
+        if nuclei is not None and nuclei != NONE:
+            self.image.channel_number(nuclei)
+            if self.image.sizes["C"] == 1:
+                raise ValueError(
+                    "nuclei names the channel of the nuclei beside one of their cells, but the "
+                    "image has one channel. For a ring around each nucleus, give grow"
+                )
         size = self.settings.size
         if size and not SMALLEST_SIZE <= self.image.in_pixels(size) <= LARGEST_SIZE:
             raise ValueError(

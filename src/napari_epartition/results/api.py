@@ -31,6 +31,8 @@ def segment(
     size: float | None = None,
     granularity: float | None = None,
     channel: int | str | Sequence[int | str] | None = None,
+    nuclei: int | str | None = None,
+    nucleus_size: float | None = None,
     axes: str | None = None,
     spacing: Sequence[float] | None = None,
     unit: str | None = None,
@@ -38,6 +40,7 @@ def segment(
     max_size: float | None = None,
     drop_edge: bool | None = None,
     grow: float | None = None,
+    positive: str | None = None,
     mask: Any = None,
     seeds: Any = None,
     one_per_seed: bool | None = None,
@@ -69,6 +72,10 @@ def segment(
         From -1 for fewer regions to 1 for more.
     channel : int, str or a list of them
         The channels to segment, by number from 0 or by name. All are measured either way.
+    nuclei : int, str or "none"
+        The channel that shows the nuclei of whole cells. They come as ``result.nuclei``.
+    nucleus_size : float
+        The diameter of a typical one of those.
     axes : str
         A letter of "TCZYX" for each axis of the image.
     spacing : (y, x) or (z, y, x)
@@ -81,12 +88,14 @@ def segment(
         Drop objects that the image's edge cuts off.
     grow : float
         Grow each object by this distance, under the same id.
+    positive : str
+        A rule such as "intensity_mean > 300", which adds the column ``positive`` to the table.
     mask : array
         Regions are found only where it is not 0.
     seeds : array of int, or (n, ndim) positions
         No region holds two seeds, and no seed is cut through.
     one_per_seed : bool
-        Make exactly one region for each seed, with its id.
+        Make one region for each seed, with its id, and leave out cells without one.
     superpixels : bool or array of int
         False decides on every pixel. A label image is used in place of the watershed.
     solver : {"fast", "expansion"}
@@ -137,6 +146,10 @@ def as_image(image: Any) -> Image:
     if isinstance(image, str | os.PathLike):
         return read(image)
     return image if isinstance(image, Image) else Image(as_array(image))
+
+
+def as_pixels(given: Any) -> Any:
+    return as_image(given).data if isinstance(given, str | os.PathLike | Image) else given
 
 
 def as_settings(settings: Settings | str | os.PathLike[str] | None) -> Settings:

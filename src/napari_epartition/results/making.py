@@ -8,9 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..corrections.correction import Correction
-from ..engine.run import BuiltFrame, build_frames, label_frames
-from ..planning import limits, needs
-from ..planning.guides import Guides
+from ..engine.run import (
+    EDGE_CELLS,
+    LABELS,
+    NUCLEUS_MASK,
+    BuiltFrame,
+    build_frames,
+    find_nuclei,
+    label_frames,
+)
+from ..planning import limits, needs, nuclei
+from ..planning.guides import Guide, Guides
 from ..planning.plan import Plan, resolve
 from ..planning.request import Request
 from ..planning.sampling import Samples
@@ -36,10 +44,16 @@ def run(
     needs.check_plan(plan, in_memory=out is None)
     if out is None:
         store = MemoryStore.create(plan.image)
-        frames = build_frames(plan, samples, store)
-        granularity = plan.settings.granularity
-        return _labelled(plan, store, frames, granularity, corrections, store.new_labels())
-    return _run_on_disk(plan, samples, corrections, out)
+        return _carry_out(plan, samples, store, corrections, store.new_labels())
+
+    from ..store import disk  # zarr takes long to import
+
+    with disk.writing(out, plan.image, plan.chunk, plan.key) as unfinished:
+        made = _carry_out(plan, samples, unfinished.store, corrections, unfinished.labels)
+        finished, levels, layers = unfinished.finish(made.layers)
+    labels = replace(made.labels, levels=levels)
+    frames = tuple(_guided_by(layers, frame) for frame in made.frames)
+    return replace(made, store=finished, labels=labels, layers=layers, frames=frames)
 
 
 def _check(samples: Samples, corrections: Sequence[Correction], out: Path | None) -> None:
@@ -57,19 +71,34 @@ def _check(samples: Samples, corrections: Sequence[Correction], out: Path | None
     needs.check_request(request, in_memory=out is None)
 
 
-def _run_on_disk(
-    plan: Plan, samples: Samples, corrections: Sequence[Correction], out: Path
-) -> Segmentation:
-    from ..store import disk  # zarr takes long to import
+def _as_guide(mask: list[Stack]) -> Guide:
+    return Guide("nuclei", mask[0].data, mask[0].axes)
 
-    with disk.writing(out, plan.image, plan.chunk, plan.key) as unfinished:
-        store = unfinished.store
-        frames = build_frames(plan, samples, store)
-        granularity = plan.settings.granularity
-        made = _labelled(plan, store, frames, granularity, corrections, unfinished.labels)
-        finished = unfinished.finish(made.nucleus_mask)
-    labels = replace(made.labels, levels=finished.labels)
-    return replace(made, store=finished.store, labels=labels, nucleus_mask=finished.nucleus_mask)
+
+def _guided_by(layers: dict[str, list[Stack]], frame: BuiltFrame) -> BuiltFrame:
+    """After the store of its nuclei has moved."""
+    if frame.plan.guides.nuclei is None:
+        return frame
+    guides = replace(frame.plan.guides, nuclei=_as_guide(layers[NUCLEUS_MASK]))
+    return replace(frame, plan=replace(frame.plan, guides=guides))
+
+
+def _carry_out(
+    plan: Plan,
+    samples: Samples,
+    store: Store,
+    corrections: Sequence[Correction],
+    levels: list[Stack],
+) -> Segmentation:
+    layers = {LABELS: levels}
+    if plan.nuclei:
+        request = nuclei.request_for(replace(samples.request, settings=plan.settings))
+        own_samples = Samples(request, Guides(mask=samples.guides.mask))
+        layers[NUCLEUS_MASK] = find_nuclei(plan.nuclei, own_samples, store)
+        fill_pyramid(layers[NUCLEUS_MASK])
+        samples.guides = replace(samples.guides, nuclei=_as_guide(layers[NUCLEUS_MASK]))
+    frames = build_frames(plan, samples, store)
+    return _labelled(plan, store, frames, plan.settings.granularity, corrections, layers)
 
 
 def solved_again(
@@ -78,11 +107,14 @@ def solved_again(
     """From the same graphs, without the image."""
     for correction in corrections:
         correction.check_inside(earlier.image)
-    store = earlier.store
-    made = _labelled(
-        earlier.plan, store, earlier.frames, granularity, corrections, store.new_labels()
-    )
-    return replace(made, measured=earlier.measured)
+    if earlier.is_imported and granularity != earlier.settings.granularity:
+        raise ValueError("These labels came from another tool, so fewer / more cannot change them")
+    layers = {LABELS: earlier.store.new_labels()}
+    if earlier.plan.nuclei:
+        layers[NUCLEUS_MASK] = earlier.layers[NUCLEUS_MASK]
+    made = _labelled(earlier.plan, earlier.store, earlier.frames, granularity, corrections, layers)
+    settings = replace(earlier.settings, granularity=granularity)
+    return replace(made, measured=earlier.measured, settings=settings)
 
 
 def _labelled(
@@ -91,24 +123,29 @@ def _labelled(
     frames: Sequence[BuiltFrame],
     granularity: float,
     corrections: Sequence[Correction],
-    levels: list[Stack],
+    layers: dict[str, list[Stack]],
 ) -> Segmentation:
     settings = replace(plan.settings, granularity=granularity)
-    painted = label_frames(frames, store, settings.granularity, levels[0])
+    painted = label_frames(frames, store, settings.granularity, layers)
+    kept = {
+        name: painted.layers[name] for name in (NUCLEUS_MASK, EDGE_CELLS) if name in painted.layers
+    }
     made = Segmentation(
         plan=plan,
         settings=settings,
         measured=plan.image,
         store=store,
-        frames=painted.frames,
-        labels=Labels(levels),
-        nucleus_mask=painted.before_growing,
-        reports=painted.reports,
+        frames=tuple(painted.frames),
+        labels=Labels(layers[LABELS]),
+        layers=kept,
+        reports=tuple(painted.reports),
     )
     if limits.is_large(math.prod(plan.grid.shape)):  # so that the first edit is quick too
         for time in range(len(frames)):
             made.labels.painted_extents(time)
     made = replayed(made, corrections)
     made = replace(made, labels=made.labels.written())
-    fill_pyramid(levels)
+    fill_pyramid(layers[LABELS])
+    if NUCLEUS_MASK in kept and not plan.nuclei:
+        fill_pyramid(kept[NUCLEUS_MASK])
     return made

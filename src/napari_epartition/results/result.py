@@ -55,7 +55,7 @@ class Result:
     @property
     def nuclei(self) -> Lazy | None:
         """The nuclei under the ids of their cells, or None if the regions have none."""
-        return self._segmentation.nuclei
+        return next(iter(self._segmentation.nucleus_levels), None)
 
     @property
     def boundary(self) -> Lazy:
@@ -155,3 +155,15 @@ class Result:
         from .writing import save_labels
 
         save_labels(self._segmentation, Path(path), overwrite=overwrite)
+
+    def save_rois(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the outlines, and those of the nuclei, as a zip for ImageJ's ROI Manager."""
+        from .writing import save_rois
+
+        save_rois(self._segmentation, Path(path), overwrite=overwrite)
+
+    def save_geojson(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the outlines as GeoJSON for QuPath, where cells have their nuclei."""
+        from .writing import save_geojson
+
+        save_geojson(self._segmentation, Path(path), overwrite=overwrite)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ..corrections.correction import Correction, to_spot
-from ..engine.run import BuiltFrame
+from ..engine.run import NUCLEUS_MASK, BuiltFrame
 from ..engine.solution import Report
 from ..images import boxes
 from ..images.image import Image
@@ -18,7 +18,7 @@ from ..runtime.arrays import Array, Box, Lazy
 from ..settings.options import Settings
 from ..store.canvas import Canvas
 from ..store.labels import Labels
-from ..store.stack import Stack
+from ..store.stack import Layers, Stack
 from ..store.store import Store
 
 
@@ -32,7 +32,7 @@ class Segmentation:
     store: Store
     frames: tuple[BuiltFrame, ...]
     labels: Labels
-    nucleus_mask: Stack | None  # not 0 in the nuclei, if regions are more than their nuclei
+    layers: Layers  # beside the labels: see ``engine/run.py``
     reports: tuple[Report, ...]
     corrections: tuple[Correction, ...] = ()
     dropped: Mapping[int, str] = field(default_factory=dict)
@@ -51,17 +51,26 @@ class Segmentation:
         """The labels as users get them, and the coarser levels of a store."""
         return self.labels.as_arrays(self.image.label_axes)
 
-    @cached_property
-    def nuclei(self) -> Lazy | None:
+    @property
+    def is_imported(self) -> bool:
+        return self.frames[0].plan.guides.labels is not None
+
+    @property
+    def nucleus_mask(self) -> Stack | None:
+        return self.layers[NUCLEUS_MASK][0] if NUCLEUS_MASK in self.layers else None
+
+    def read_nuclei(self, time: int, box: Box, level: int = 0) -> Array:
         """They take their ids from the labels, so they follow every correction."""
-        mask = self.nucleus_mask
-        if mask is None:
-            return None
+        mask = self.layers[NUCLEUS_MASK][level].read(time, box)
+        return np.where(mask > 0, self.labels.read(time, box, level), 0)
 
-        def read(time: int, box: Box) -> Array:
-            return np.where(mask.read(time, box) > 0, self.labels.read(time, box), 0)
-
-        return mask.as_array(self.image.label_axes, read)
+    @cached_property
+    def nucleus_levels(self) -> list[Lazy]:
+        """Like ``levels``; none if the regions have no nuclei."""
+        return [
+            mask.as_array(self.image.label_axes, partial(self.read_nuclei, level=level))
+            for level, mask in enumerate(self.layers.get(NUCLEUS_MASK, ()))
+        ]
 
     @property
     def boundary(self) -> Lazy:

@@ -12,7 +12,6 @@ from scipy.spatial import KDTree
 
 from ..corrections.correction import Correction, Drawing, Spot
 from ..images import boxes
-from ..images.image import Image
 from ..learning.learner import learn_from
 from ..learning.sections import Example
 from ..models.model import Model
@@ -22,7 +21,7 @@ from ..runtime.arrays import Array, Box
 from ..runtime.monitor import Monitor, watching
 from ..settings.options import Settings
 from ..store.canvas import Canvas
-from .api import as_image, as_settings
+from .api import as_image, as_pixels, as_settings
 from .result import Result
 from .segmentation import Segmentation
 
@@ -89,16 +88,10 @@ def example_of(request: Request, labels: Any, checked: Any) -> Example:
             checked = corrected_areas(labels)
         labels = labels.levels[0]
     image = request.image
-    guide = Guide.of("labels", _pixels(labels), image)
-    if guide.axes != image.label_axes:
-        raise ValueError(f"labels have shape {guide.data.shape}, but must have {image.label_shape}")
+    guide = Guide.of_every_pixel("labels", as_pixels(labels), image)
     return Example(
-        request, guide, None if checked is None else Guide.of("checked", _pixels(checked), image)
+        request, guide, None if checked is None else Guide.of("checked", as_pixels(checked), image)
     )
-
-
-def _pixels(given: Any) -> Any:
-    return as_image(given).data if isinstance(given, str | os.PathLike | Image) else given
 
 
 def corrected_areas(labelled: Segmentation) -> Patches:

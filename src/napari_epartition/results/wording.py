@@ -19,6 +19,11 @@ def summary(segmentation: Segmentation, count: int | None = None) -> str:
     diameter = segmentation.plan.size * segmentation.image.pixel
     size = np.format_float_positional(diameter, 2, fractional=False, trim="-")
     text = f"{settings.content}, about {size} {unit}; {counted(count, 'region')}"
+    if segmentation.plan.nuclei:
+        (channel,) = segmentation.plan.nuclei.channels
+        names = segmentation.image.channel_names or ()
+        named = f" ({names[channel]})" if channel < len(names) else ""
+        text += f", with the nuclei of channel {channel}{named}"
     if segmentation.plan.model.taught:
         text = f"learnt model, {text}"
     return f"{text} in {len(reports)} frames" if len(reports) > 1 else text

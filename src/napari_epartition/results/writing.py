@@ -1,43 +1,83 @@
-"""Write a segmentation's labels, with its corrections, to a file."""
+"""Write labels, with their corrections, or their outlines to a file."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
+from ..export import geojson, imagej, rings
 from ..images import tiff
-from ..planning.limits import is_large
-from ..runtime.arrays import Box
+from ..images.image import Image
+from ..planning.limits import CHUNK, is_large
+from ..runtime.arrays import Array, Box
 from ..runtime.files import whole_file
 from ..runtime.threads import in_threads
 from ..store.disk import create_labels
 from ..store.labels import Labels
 from ..store.pyramid import fill_pyramid
 from ..store.stack import Stack
-from .segmentation import Segmentation
 
 
-def save_labels(segmentation: Segmentation, path: Path, *, overwrite: bool) -> None:
-    image = segmentation.image
+class Labelled(Protocol):
+    """A segmentation, or any layer of labels."""
+
+    @property
+    def image(self) -> Image: ...
+
+    @property
+    def labels(self) -> Labels: ...
+
+    @property
+    def nucleus_mask(self) -> Stack | None: ...
+
+
+def save_rois(labelled: Labelled, path: Path, *, overwrite: bool) -> None:
+    with whole_file(path, overwrite=overwrite) as part:
+        outlines = rings.outlines(labelled.labels, labelled.nucleus_mask)
+        imagej.write_rois(part, outlines, labelled.image)
+
+
+def save_geojson(labelled: Labelled, path: Path, *, overwrite: bool) -> None:
+    with whole_file(path, overwrite=overwrite) as part:
+        geojson.write_geojson(part, rings.outlines(labelled.labels, labelled.nucleus_mask))
+
+
+def save_labels(
+    labelled: Labelled,
+    path: Path,
+    *,
+    overwrite: bool,
+    read: Callable[[int, Box], Array] | None = None,
+) -> None:
+    """``read`` gives another layer in place of the labels."""
+    image = labelled.image
+    finest = labelled.labels.levels[0]
+    read = read or labelled.labels.read
     suffix = path.suffix.lower()
-    if suffix not in (".zarr", ".tif", ".tiff"):
-        raise ValueError(f"Labels are saved as .tif or .ome.zarr, unlike {path.name}")
     if suffix == ".zarr":  # a store is never replaced: a result may still be reading it
         with whole_file(path, overwrite=False) as part:
-            levels = create_labels(part, image, segmentation.plan.chunk)
-            for time in range(image.sizes["T"]):
-                copy = partial(_copy, segmentation.labels, levels[0], time)
-                in_threads("Writing labels", copy, levels[0].chunks)
-            fill_pyramid(levels)
-        return
-    if is_large(math.prod(image.label_shape)) and not segmentation.in_memory:
+            write_store(part, image, read)
+    elif suffix not in (".tif", ".tiff"):
+        raise ValueError(f"Labels are saved as .tif or .ome.zarr, unlike {path.name}")
+    elif is_large(math.prod(image.label_shape)) and not finest.in_memory:
         raise ValueError("These labels are too large for a TIFF: save them as .ome.zarr")
-    with whole_file(path, overwrite=overwrite) as part:
-        tiff.write_labels(part, np.asarray(segmentation.levels[0]), image)
+    else:
+        with whole_file(path, overwrite=overwrite) as part:
+            tiff.write_labels(part, np.asarray(finest.as_array(image.label_axes, read)), image)
 
 
-def _copy(labels: Labels, target: Stack, time: int, box: Box) -> None:
-    target.write(time, box, labels.read(time, box))
+def write_store(path: Path, image: Image, read: Callable[[int, Box], Array]) -> None:
+    side = CHUNK[2 if image.sizes["Z"] == 1 else 3]
+    levels = create_labels(path, image, (side,) * 3)
+    for time in range(image.sizes["T"]):
+        in_threads("Writing labels", partial(_copy, read, levels[0], time), levels[0].chunks)
+    fill_pyramid(levels)
+
+
+def _copy(read: Callable[[int, Box], Array], target: Stack, time: int, box: Box) -> None:
+    target.write(time, box, read(time, box))

@@ -30,11 +30,13 @@ def from_toml(text: str) -> dict[str, Any]:
     version = values.pop("format", None)  # a file that was typed may have none
     if version not in (None, *range(1, FORMAT + 1)):
         raise ValueError(f"it has format {version!r}, and this version reads formats 1 to {FORMAT}")
-    was_saved_by_a_run = "spacing_for" in values
+    was_saved_by_a_run = "spacing_for" in values and "content" in values
     if version == 1 and was_saved_by_a_run:
         values["model"] = FIRST_MODEL
     if version != FORMAT:
         _migrate_scopes(values)
+        if was_saved_by_a_run:  # which looked for none
+            values["nuclei"] = kinds.NONE
     return values
 
 

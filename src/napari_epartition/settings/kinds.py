@@ -12,8 +12,10 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError
 
 from ..images.image import check_axes, check_spacing
+from .gate import Gate
 
 AUTO = "auto"  # how a file or a flag writes None
+NONE = "none"  # of the nuclei: do not look for them
 LONGEST = 1e9
 
 
@@ -138,4 +140,13 @@ CHANNELS = Kind(
     Annotated[tuple[int | str, ...], Field(min_length=1), BeforeValidator(_as_tuple)],
     "a channel's number (from 0) or name, or a list of them",
     _channels,
+)
+NUCLEI = Kind(
+    Annotated[int | str, BeforeValidator(lambda value: NONE if value is False else value)],
+    "a channel's number (from 0) or name, or 'none'",
+    lambda text: int(text) if text.isdecimal() else text,
+)
+GATE = Kind(
+    Annotated[str, AfterValidator(lambda text: str(Gate.parse(text)))],
+    "a column, then > or <, then a number, such as 'intensity_mean > 300'",
 )

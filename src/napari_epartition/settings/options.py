@@ -64,6 +64,15 @@ class Settings:
         "channels",
         "The channels to segment, by number (from 0) or name. All are measured either way.",
     )
+    nuclei: int | str | None = option(
+        None,
+        kinds.NUCLEI,
+        "nuclei",
+        "The channel that shows the nuclei of whole cells, by number or name; or none.",
+    )
+    nucleus_size: float | None = option(
+        None, kinds.SIZE, "nucleus size", "How wide a typical one of those nuclei is."
+    )
     axes: str | None = option(
         None,
         kinds.AXES,
@@ -101,11 +110,17 @@ class Settings:
         "Grow each object by this distance under the same id, as for the cytoplasm around a "
         "nucleus.",
     )
+    positive: str | None = option(
+        None,
+        kinds.GATE,
+        "positive if",
+        "Adds the column 'positive' to the table, by a rule such as intensity_mean > 300.",
+    )
     one_per_seed: bool = option(
         False,
         kinds.FLAG,
         "one per seed",
-        "With seeds: make exactly one region for each, with the seed's id.",
+        "With seeds: make one region for each, with its id, and leave out cells without one.",
     )
     superpixels: bool = option(
         True,

@@ -49,6 +49,11 @@ class Canvas:
             return self._edits.extents[region]
         return self._painted.box_of(region)
 
+    def extents(self) -> dict[int, Box]:
+        """Of all regions, in the order of their ids."""
+        ids = sorted({*self._painted.ids.tolist(), *self._edits.extents})
+        return {region: box for region in ids if (box := self.extent(region))}
+
     @property
     def count(self) -> int:
         changed = self._edits.extents

@@ -22,13 +22,12 @@ from ..images import ome_zarr
 from ..images.image import Image
 from ..runtime.cluster import scheduled
 from ..runtime.files import refuse_existing, remove, whole_file
-from .stack import Stack
+from .stack import Layers, Stack
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 GROUP = "epartition"
-NUCLEI = "nuclei"
 ARRAYS = {"superpixels": "<i4", "boundary": "<f2"}
 DISK_PER_PIXEL = 0.02  # bytes: less than any image with objects in it needs
 
@@ -74,12 +73,15 @@ class DiskStore:
         with np.load(self._graph_path(time, block)) as arrays:
             return BlockGraph.from_arrays(arrays)
 
-    def new_labels(self) -> list[Stack]:
+    def new_labels(self, chunk: tuple[int, ...] | None = None) -> list[Stack]:
         """They are removed from the disk once nothing refers to them."""
         path = Path(tempfile.mkdtemp(prefix="temporary-", dir=self.folder))
-        levels = create_labels(path, self.outline, self.chunk)
+        levels = create_labels(path, self.outline, chunk or self.chunk)
         weakref.finalize(levels[0].data.store, shutil.rmtree, path, ignore_errors=True)
         return levels
+
+    def beside(self, chunk: tuple[int, ...], key: str) -> DiskStore:
+        return DiskStore.open(self.folder.with_name(key), self.outline, chunk)
 
     def each(
         self, stage: str, work: Callable[[T], R], items: Sequence[T], memory: float = 0
@@ -102,22 +104,21 @@ class Unfinished:
     out: Path
     store: DiskStore
     labels: list[Stack]
-    nucleus_mask: Stack | None = None
 
-    def finish(self, nucleus_mask: Stack | None) -> Unfinished:
-        """Move it into place, with a mask from `new_labels`, and give its parts from there."""
+    def finish(self, layers: Layers) -> tuple[DiskStore, list[Stack], Layers]:
+        """Move it into place, with further layers from `new_labels`, and give all from there."""
         refuse_existing(self.out)
         folder = self.store.folder
         image = self.store.outline
-        if nucleus_mask:
-            remove(folder / NUCLEI)
-            Path(nucleus_mask.data.store.root).rename(folder / NUCLEI)
+        for name, levels in layers.items():
+            remove(folder / name)
+            Path(levels[0].data.store.root).rename(folder / name)
         made = folder.with_name("labels")
         folder.rename(made / GROUP)
         made.rename(self.out)
         store = DiskStore.open(self.out / GROUP, image, self.store.chunk)
-        mask = nucleus_mask and open_labels(store.folder / NUCLEI, image)[0]
-        return Unfinished(self.out, store, open_labels(self.out, image), mask)
+        moved = {name: open_labels(store.folder / name, image) for name in layers}
+        return store, open_labels(self.out, image), moved
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -41,8 +41,12 @@ class Stack:
         if self.in_memory:
             parts = boxes.slabs(shape)
         else:
-            parts = boxes.grid(shape, self._along("ZYX", self.data.chunks))
+            parts = boxes.grid(shape, self._along("ZYX", self._chunk))
         return [boxes.shifted(part, block) for part in parts]
+
+    @property
+    def _chunk(self) -> tuple[int, ...]:
+        return tuple(getattr(self.data, "chunksize", self.data.chunks))  # dask's, or zarr's
 
     def _along(self, axes: str, lengths: tuple[int, ...]) -> tuple[int, ...]:
         present = dict(zip(self.axes, lengths, strict=True))
@@ -81,7 +85,12 @@ class Stack:
             block = read(*unplace(self.axes, index))
             return in_axes(block, self.axes).astype(dtype, copy=False)
 
+        if isinstance(self.data, dask.array.Array):  # another plugin's, which is never edited
+            return self.data
         # A random name: a store that is written again under the same path must not hit a cache.
         return dask.array.from_array(
             self.data, self.data.chunks, name=False, getitem=read_chunk, meta=np.ndarray
         ).astype(dtype)
+
+
+Layers: TypeAlias = dict[str, list[Stack]]  # by name, each with its levels

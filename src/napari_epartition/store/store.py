@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -35,8 +35,11 @@ class Store(Protocol):
 
     def load_graph(self, time: int, block: int) -> BlockGraph: ...
 
-    def new_labels(self) -> list[Stack]:
+    def new_labels(self, chunk: tuple[int, ...] | None = None) -> list[Stack]:
         """Empty labels, and their coarser levels if they are to be shown lazily."""
+
+    def beside(self, chunk: tuple[int, ...], key: str) -> Store:
+        """For another plan on the same image, while the run lasts."""
 
     def each(
         self, stage: str, work: Callable[[T], R], items: Sequence[T], memory: float = 0
@@ -68,8 +71,14 @@ class MemoryStore:
     def load_graph(self, time: int, block: int) -> BlockGraph:
         return self.graphs[time, block]
 
-    def new_labels(self) -> list[Stack]:
+    def new_labels(self, chunk: tuple[int, ...] | None = None) -> list[Stack]:
         return [Stack(np.empty_like(self.superpixels.data), self.superpixels.axes)]
+
+    def beside(self, chunk: tuple[int, ...], key: str) -> MemoryStore:
+        superpixels, boundary = (
+            replace(one, data=np.empty_like(one.data)) for one in (self.superpixels, self.boundary)
+        )
+        return MemoryStore(superpixels, boundary)
 
     def each(
         self, stage: str, work: Callable[[T], R], items: Sequence[T], memory: float = 0

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..settings.kinds import AUTO
+from ..settings.kinds import AUTO, NONE
 from ..settings.options import Settings, changed
 from .controls import ask_for_folder, ask_to_open, ask_to_replace, ask_to_save, group, row
 from .form import Form
@@ -64,7 +64,17 @@ class FolderPanel:
         if settings.content not in (AUTO, plan.content):
             return settings
         size = float(f"{plan.size * order.request().image.pixel:.6g}")
-        return replace(settings, content=plan.content, size=settings.size or size)
+        settings = replace(settings, content=plan.content, size=settings.size or size)
+        if settings.nuclei is not None:
+            return settings
+        if plan.nuclei is None:
+            return replace(settings, nuclei=NONE)
+        (channel,) = plan.nuclei.channels
+        numbers = order.source.numbers
+        nucleus_size = settings.nucleus_size or float(f"{plan.nuclei.size / plan.size * size:.6g}")
+        return replace(
+            settings, nuclei=numbers[channel] if numbers else channel, nucleus_size=nucleus_size
+        )
 
     def save(self) -> None:
         settings = self.settings()

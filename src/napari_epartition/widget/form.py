@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -17,15 +19,15 @@ from ..models.model import Model
 from ..planning.request import Request
 from ..settings.options import CALIBRATION, LENGTHS, OPTIONS, Settings, changed
 from .controls import Fold, control, group, layer_box, narrow, plain_text, tip
-from .guides import BOUNDARY_MAP
+from .guides import BOUNDARY_MAP, OTHER_LABELS
 from .order import EXTENTS, WHOLE_IMAGE, Order
 from .placement import rescale
 from .source import channel_layers, describe
 from .state.form import SHOWN, FormState, ImageEntries, as_entry
 
 BY_IMAGE: WeakKeyDictionary[Any, ImageEntries] = WeakKeyDictionary()  # it outlives the widget
-FIRST = ("content", "size", "axes", "channel")
-ADVANCED = ("superpixels", "solver", "tile")
+FIRST = ("content", "size", "axes", "channel", "nuclei")
+ADVANCED = ("nucleus_size", "superpixels", "solver", "tile")
 PLACED_ELSEWHERE = ("granularity", "one_per_seed")
 OTHER_OPTIONS = tuple(name for name in SHOWN if name not in (*FIRST, *ADVANCED, *PLACED_ELSEWHERE))
 
@@ -36,6 +38,10 @@ class Role(NamedTuple):
 
 
 ROLES = {
+    OTHER_LABELS: Role(
+        (layers.Labels,),
+        "Labels from another tool. Run gives a copy with the same ids, to review and correct.",
+    ),
     BOUNDARY_MAP: Role(
         (layers.Image,), "Another tool's map of the borders, to segment in place of the image."
     ),
@@ -57,6 +63,7 @@ class Form:
     def __init__(self, viewer: Any) -> None:
         self.viewer = viewer
         self.state = FormState(BY_IMAGE)
+        self._is_following = False
         self.image = layer_box(
             viewer, "image", (layers.Image,), "The image in which to find cells or nuclei."
         )
@@ -73,11 +80,13 @@ class Form:
             box.changed.connect(partial(self._entered, name))
         for name, box in self.guides.items():
             box.changed.connect(partial(self._guide_chosen, name))
+        self.image.native.activated.connect(self._picked_again)
         self.extent.changed.connect(self._name_folds)
         self.image.changed.connect(self._image_chosen)
         self.boxes["axes"].native.editingFinished.connect(self.refresh)
         self.boxes["unit"].native.editingFinished.connect(self.refresh)
-        self._image_chosen()
+        with self._following():
+            self._image_chosen()
 
     def _lay_out(self) -> None:
         def boxes(names: tuple[str, ...]) -> list[Any]:
@@ -90,7 +99,7 @@ class Form:
         self.layers.add(group(*self.guides.values(), self.boxes["one_per_seed"]))
         self.advanced = Fold("Advanced", "How the work is done. The defaults suit nearly all.")
         self.advanced.add(group(*boxes(ADVANCED)))
-        plain_text(self.first.native, self.options.widget.native)
+        plain_text(self.first.native, self.options.widget.native, self.advanced.widget.native)
 
     @property
     def _channel_layers(self) -> list[Any]:
@@ -107,12 +116,32 @@ class Form:
         self._name_folds()
         self.changed.emit()
 
+    def choose(self, layer: Any) -> None:
+        """For the user. Only a channel that users pick themselves is segmented alone."""
+        with self._following():
+            self.image.value = layer
+
+    @contextmanager
+    def _following(self) -> Iterator[None]:
+        before = self._is_following
+        self._is_following = True
+        try:
+            yield
+        finally:
+            self._is_following = before
+
     def _image_chosen(self) -> None:
         self.state.image = self.image.value
+        if not self._is_following:
+            self.state.pick()
         typed_in = self.state.unit
         self.refresh()
         self.state.forget_lengths_unless_in(typed_in)
         self._show_state()
+
+    def _picked_again(self) -> None:
+        self.state.pick()
+        self.refresh()
 
     def _show_state(self) -> None:
         for name, box in self.boxes.items():
@@ -134,7 +163,8 @@ class Form:
 
     def refresh(self) -> None:
         """Follow the viewer's layers, and show what an empty box will be taken as."""
-        self.image.reset_choices()
+        with self._following():
+            self.image.reset_choices()
         for role, box in self.guides.items():
             with box.changed.blocked():
                 box.reset_choices()
@@ -145,6 +175,7 @@ class Form:
         if self.image.value is None:
             self.boxes["axes"].visible = False
             self.boxes["channel"].visible = False
+            self.boxes["nuclei"].visible = False
             return
         try:
             axes = self.state.value("axes")
@@ -169,9 +200,12 @@ class Form:
         names = [layer.name for layer in split] if len(split) > 1 else image.channel_names or ()
         total = max(len(split), image.sizes["C"])
         box.visible = total > 1 or bool(self.state.entry("channel"))
-        box.native.setPlaceholderText("this layer" if len(split) > 1 else f"all {total}")
+        self.boxes["nuclei"].visible = total > 1 or bool(self.state.entry("nuclei"))
+        is_alone = len(split) > 1 and self.state.is_picked
+        box.native.setPlaceholderText("this layer" if is_alone else f"all {total}")
         listed = "".join(f" {number}: {name}." for number, name in enumerate(names))
-        box.tooltip = tip(OPTIONS["channel"].help + listed)
+        for name in ("channel", "nuclei"):
+            self.boxes[name].tooltip = tip(OPTIONS[name].help + listed)
 
     def _hint_calibration(self, image: Image) -> None:
         spacing = ", ".join(f"{step:.4g}" for step in image.spacing or ())
@@ -187,7 +221,10 @@ class Form:
         if state.image is None:
             raise ValueError("Open an image first, or try File > Open Sample > Edge Partition")
         extent = WHOLE_IMAGE if whole else self.extent.value
-        return Order.of(self.viewer, state.image, state.keywords(), extent, state.guides)
+        keywords = state.keywords()
+        return Order.of(
+            self.viewer, state.image, keywords, extent, state.guides, alone=state.is_picked
+        )
 
     def scale_layers(self) -> None:
         order = self.order()

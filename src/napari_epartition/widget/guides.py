@@ -14,6 +14,7 @@ from .source import finest
 from .state.gestures import inside
 
 BOUNDARY_MAP = "boundary map"
+OTHER_LABELS = "labels to review"
 
 
 @dataclass(frozen=True)

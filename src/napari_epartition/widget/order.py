@@ -13,10 +13,12 @@ from ..images.boxes import shape_of
 from ..images.image import Image, Outline
 from ..planning.guides import Guides
 from ..planning.request import Request
+from ..results.importing import imported
 from ..results.making import run
 from ..runtime.arrays import Box
+from ..settings.kinds import NONE
 from ..settings.options import Settings, given
-from .guides import BOUNDARY_MAP, guide_array
+from .guides import BOUNDARY_MAP, OTHER_LABELS, guide_array
 from .output import Origin, Ready
 from .placement import Placement, crop_in_view
 from .private import compile_display
@@ -39,9 +41,19 @@ class Order:
 
     @classmethod
     def of(
-        cls, viewer: Any, layer: Any, typed: dict[str, Any], extent: str, others: dict[str, Any]
+        cls,
+        viewer: Any,
+        layer: Any,
+        typed: dict[str, Any],
+        extent: str,
+        others: dict[str, Any],
+        *,
+        alone: bool = False,
     ) -> Order:
-        """``others`` are the layers chosen as guides, or as the boundary map."""
+        """``others`` are the layers chosen as guides, or as the boundary map.
+
+        With ``alone``, the layer is segmented without the other channels of its image.
+        """
         if typed["one_per_seed"] and "seeds" not in others:
             raise ValueError(
                 "Choose a layer of seeds under 'Other layers', or untick 'one per seed'"
@@ -54,7 +66,7 @@ class Order:
         )
         if "C" in axes:
             source = replace(source, channels=[])
-        if source.channels:
+        if source.channels and alone:
             keywords.setdefault("channel", split.index(layer))
         crop = None
         if extent != WHOLE_IMAGE:
@@ -111,7 +123,11 @@ class Order:
         if "C" in self.axes or not numbers:
             return request.settings
         picks = tuple(numbers[index] for index in request.channels)
-        return replace(request.settings, channel=picks, axes=self.source.file_axes(self.axes))
+        nuclei = request.settings.nuclei
+        if nuclei is not None and nuclei != NONE:
+            nuclei = numbers[request.image.channel_number(nuclei)]
+        axes = self.source.file_axes(self.axes)
+        return replace(request.settings, channel=picks, nuclei=nuclei, axes=axes)
 
     def carry_out(
         self, corrections: tuple[Correction, ...], made_on: str, out: Path | None
@@ -124,7 +140,10 @@ class Order:
         mark = fingerprint(measured)
         if mark != made_on:
             corrections = ()
-        made = run(request, Guides.of(request.image, **self.guides), corrections, out)
+        if OTHER_LABELS in self.guides:
+            made = imported(request, self.guides[OTHER_LABELS], corrections, out)
+        else:
+            made = run(request, Guides.of(request.image, **self.guides), corrections, out)
         compile_display()
         return Ready.of(replace(made, measured=measured), mark)
 

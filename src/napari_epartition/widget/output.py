@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from napari.layers import Labels
 from psygnal import Signal
 
 from ..corrections.correction import Correction
-from ..results import editing, wording
+from ..results import editing, tables, wording
 from ..results.segmentation import Segmentation
 from ..runtime.arrays import Box, Lazy
+from ..settings.options import Settings
 from ..store.stack import Stack
 from . import private
+from .nucleus_layer import NucleusLayer, layer_data, view_of
 from .placement import Placement, move_to, transform_of
+from .source import channel_layers
 from .state import painting
 from .state.history import History
+from .state.measuring import KEYS
 
 
 class Origin(NamedTuple):
@@ -38,23 +46,34 @@ class Ready(NamedTuple):
 
     @classmethod
     def of(cls, segmentation: Segmentation, fingerprint: str) -> Ready:
-        levels = _levels(segmentation)
-        return cls(segmentation, [levels[0].copy(), *levels[1:]], fingerprint)
+        first, *coarser = segmentation.levels
+        _ = segmentation.nucleus_levels  # they are kept
+        return cls(segmentation, [first.copy(), *coarser], fingerprint)
 
 
-def _levels(segmentation: Segmentation) -> list[Lazy]:
-    """Stored labels are always shown as a pyramid, and napari takes none of one level."""
-    first, *coarser = segmentation.levels
-    if coarser or segmentation.in_memory:
-        return segmentation.levels
-    axes = segmentation.image.label_axes
-    return [first, first[tuple(slice(None, None, 2 if axis in "YX" else 1) for axis in axes)]]
+class _TableCache:
+    """Two widgets may want the same table at once."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._labels: object = None
+        self._table = pd.DataFrame()
+
+    def of(self, labelled: Segmentation, positive: str | None) -> pd.DataFrame:
+        with self._lock:
+            if labelled.labels is not self._labels:
+                self._table = tables.regions(
+                    replace(labelled, settings=replace(labelled.settings, positive=None))
+                )
+                self._labels = labelled.labels
+            return tables.with_positives(self._table.copy(deep=False), positive)
 
 
 class Output:
     """It lives as long as its layer, and not only as long as the widget."""
 
     changed = Signal()
+    gated = Signal()
 
     def __init__(self, ready: Ready, origin: Origin, placement: Placement) -> None:
         self._start(ready, origin, placement)
@@ -66,7 +85,10 @@ class Output:
             **placement.options,
         )
         self.layer.epartition_output = self
+        self.nuclei = NucleusLayer(f"{origin.layer.name} nuclei")
+        self.nuclei.show(ready.segmentation, placement)
         self.own_columns: set[str] = set()  # of the layer's features
+        self._added = pd.DataFrame()
         self._describe()
         self.layer.events.paint.connect(self._painted)
         self.layer.events.labels_update.connect(self._follow_layer)
@@ -83,6 +105,8 @@ class Output:
         self._history = History(ready.segmentation)
         self._awaits_paint = False  # napari announces some strokes before it has made them
         self._has_foreign_edits = False
+        self.positive = ready.segmentation.settings.positive
+        self._table = _TableCache()
 
     @property
     def segmentation(self) -> Segmentation:
@@ -124,6 +148,7 @@ class Output:
         private.forget_steps(self.layer)
         self.layer.data = self._data(ready.levels)
         move_to(self.layer, placement.options)
+        self.nuclei.show(ready.segmentation, placement)
         self._describe()
 
     def correct(self, correction: Correction) -> list[str]:
@@ -136,9 +161,34 @@ class Output:
         known = wording.warnings(before)
         return [warning for warning in wording.warnings(after) if warning not in known]
 
+    def set_positive(self, rule: str | None) -> None:
+        self.positive = rule
+        self.layer.metadata["settings"] = self.settings
+        self.gated.emit()
+
+    @property
+    def settings(self) -> Settings:
+        return replace(self._history.current.settings, positive=self.positive)
+
+    def measuring(self) -> Callable[[], pd.DataFrame]:
+        """The work that gives the table of the labels as they are now."""
+        return partial(self._table.of, self.as_shown(), self.positive)
+
+    def is_among_images(self, image_layer: Any, layers: Any) -> bool:
+        """Whether that is the image, or one of the channels, that these labels were made on."""
+        return any(image_layer is one for one in channel_layers(self.origin.layer, layers))
+
+    def added_columns(self, own: set[str]) -> pd.DataFrame:
+        """What users and other plugins have put in the layer's features, for every frame."""
+        features = self.layer.features
+        added = [name for name in features if name not in own | self.own_columns]
+        if added and set(KEYS) <= set(features):
+            rows = pd.concat([features[[*KEYS, *added]], self._added])
+            self._added = rows.drop_duplicates(KEYS)
+        return self._added
+
     def _data(self, levels: list[Lazy]) -> Any:
-        shown = [self.placement.shown(level) for level in levels]
-        return shown[0] if self._history.current.in_memory else shown
+        return layer_data(levels, self._history.current, self.placement)
 
     def _has_its_shape(self) -> bool:
         data = self.layer.data[0] if self.layer.multiscale else self.layer.data
@@ -148,9 +198,7 @@ class Output:
         """A view of the layer's own array."""
         if not self._has_its_shape():
             raise ValueError(f"The layer '{self.layer.name}' has another shape now: run again")
-        image = self._history.current.image
-        order = [image.label_axes.index(axis) for axis in image.standard_axes]
-        return Stack(self.placement.plain(self.layer.data).transpose(order), image.standard_axes)
+        return view_of(self.layer, self._history.current, self.placement)
 
     def _painted(self) -> None:
         if self._awaits_paint:
@@ -164,6 +212,8 @@ class Output:
         self._awaits_paint = not drawings
         if drawings:
             self._history.amend(editing.replayed(current, drawings))
+            painted = self._history.current
+            self.nuclei.update(painted, self.placement, painted.changed)
             self._describe()
 
     def _follow_layer(self) -> None:
@@ -181,21 +231,23 @@ class Output:
     def _display(self, before: Segmentation, steps: Iterable[Segmentation]) -> None:
         """Bring the layer from ``before`` to the present, by what these steps changed."""
         now = self._history.current
+        changed = [place for step in steps for place in step.changed]
+        self.nuclei.update(now, self.placement, changed)
         if now.in_memory:
             shown = self._shown()
-            for time, box in (place for step in steps for place in step.changed):
+            for time, box in changed:
                 block = now.labels.read(time, box)
                 differs = block != before.labels.read(time, box)
                 shown.write(time, box, np.where(differs, block, shown.read(time, box)))
             self.layer.refresh()
         else:
-            self.layer.data = self._data(_levels(now))
+            self.layer.data = self._data(now.levels)
         self._describe()
 
     def _describe(self) -> None:
         current = self._history.current
         self.layer.metadata.update(
-            settings=current.settings,
+            settings=self.settings,
             history=[iteration._asdict() for iteration in current.reports[0].history],
             corrections=current.corrections,
         )

@@ -17,7 +17,7 @@ CUT = "#f08a24"
 EDGES = np.linspace(0, 1, BINS + 1)
 
 
-class _Plot(PlotWidget):
+class Plot(PlotWidget):
     def __init__(self, bottom: str, left: str) -> None:
         super().__init__(enableMenu=False)
         self.setMouseEnabled(False, False)
@@ -34,7 +34,7 @@ class _Plot(PlotWidget):
             self.getAxis(side).setTextPen(self._ink)
 
 
-class EnergyPlot(_Plot):
+class EnergyPlot(Plot):
     def __init__(self) -> None:
         super().__init__("iteration", "energy")
         self.setToolTip(
@@ -70,7 +70,7 @@ class EnergyPlot(_Plot):
         )
 
 
-class WeightPlot(_Plot):
+class WeightPlot(Plot):
     def __init__(self) -> None:
         super().__init__("border strength", "share of borders")
         self.setToolTip(

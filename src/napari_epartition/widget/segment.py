@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import napari
+import pandas as pd
 from magicgui import widgets
 from qtpy.QtWidgets import QTabWidget
 
@@ -22,13 +23,13 @@ from .correcting import CorrectPanel
 from .folder import FolderPanel
 from .form import Form
 from .learning import LearnPanel
+from .live_table import Features, LiveTable
 from .output import Origin, Output, Ready
 from .placement import Placement
 from .plots import EnergyPlot, WeightPlot
 from .private import plain_viewer
 from .runner import Runner
 from .shell import Shell
-from .tables import TablePanel
 from .warm_up import warm_up
 
 WARNINGS_SHOWN = 6
@@ -44,7 +45,8 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self.warmer = Runner(self.native)
         self.form = Form(self.viewer)
         self.correcting = CorrectPanel(self.shell, self._solve_again)
-        self.tables = TablePanel(self.shell, self._summarise)
+        self.tables = LiveTable(self.shell)
+        self.features = Features(self.viewer)
         self.folder = FolderPanel(self.shell, self.form, lambda: self.output)
         self.learning = LearnPanel(self.shell, self.form, lambda: self.output, self.run)
         self.energy = EnergyPlot()
@@ -62,7 +64,9 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self.form.boxes["granularity"].changed.connect(self._slid)
         self.form.image.changed.connect(self._image_chosen)
         self.form.changed.connect(self._compare)
+        self.tables.measured.connect(self._measured)
         self.form.changed.connect(self.learning.refresh)
+        self.form.boxes["positive"].native.editingFinished.connect(self._rule_typed)
         layers = self.viewer.layers
         layers.selection.events.active.connect(self._selected)
         layers.events.inserted.connect(self._inserted)
@@ -77,12 +81,18 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             "Run", "Find the cells or nuclei, and add them as a Labels layer.", self.run
         )
         self.summary = note()
+        self.only_nuclei = button(
+            "Only nuclei", "Segment the nuclei alone, without their cells.", self._segment_nuclei
+        )
+        self._next_steps = row(
+            button("Measure", "Open the table, plots and exports.", self.open_measure),
+            self.only_nuclei,
+        )
         self.stale = note()
         self.stale.value = "The settings differ from those of this result: press Run."
         self.tabs = QTabWidget()
         self.tabs.addTab(self.correcting.widget.native, "Correct")
         self.tabs.addTab(self.learning.widget.native, "Learn")
-        self.tabs.addTab(self.tables.widget.native, "Table")
         self.tabs.addTab(self.energy, "Energy")
         self.tabs.addTab(self.weights, "Borders")
         self.tabs.setFixedHeight(260)
@@ -116,6 +126,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             row(self.run_button, self.shell.cancel_button),
             self.shell.progress,
             self.summary,
+            self._next_steps,
             self.stale,
             self.shell.message,
             group(self.form.boxes["granularity"]),
@@ -160,9 +171,8 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
     def _solve_again(self, corrections: Sequence[Correction]) -> None:
         if output := self.output:
             granularity = self.form.state.value("granularity")
-            work = partial(
-                _ready, output.segmentation, granularity, corrections, output.fingerprint
-            )
+            earlier = replace(output.segmentation, settings=output.settings)
+            work = partial(_ready, earlier, granularity, corrections, output.fingerprint)
             placement = replace(output.placement, options=output.transform)
             place = partial(self._place, output, output.origin, placement)
             self.shell.start(work, place, output.origin.layer, replaceable=True)
@@ -177,26 +187,37 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             output.show(ready, origin, placement)
         else:
             if output:
-                output.layer.visible = False
+                for layer in filter(None, (output.layer, output.nuclei.layer)):
+                    layer.visible = False
                 self.shell.say(f"This is a new layer. '{output.layer.name}' is kept: {reason}.")
             output = Output(ready, origin, placement)
             chosen = self.form.image.value
             self.viewer.add_layer(output.layer)
-            self.form.image.value = chosen
+            self.form.choose(chosen)
+        nuclei = output.nuclei.layer
+        if nuclei and nuclei.visible and nuclei not in list(self.viewer.layers):
+            self.viewer.add_layer(nuclei)
+            self.viewer.layers.selection.active = output.layer
         if self.form.image.value is origin.layer:
             self._show(output)
 
     def _show(self, output: Output | None) -> None:
         if self.output:
             self.output.changed.disconnect(self._edited)
+            self.output.gated.disconnect(self._gated)
         if output and output is not self.output:
-            self.form.set_quietly("granularity", output.segmentation.settings.granularity)
+            self.form.set_quietly("granularity", output.settings.granularity)
+            if output.positive:
+                self.form.set_quietly("positive", output.positive)
         self.output = output
         self.correcting.follow(output)
         self._extras.enabled = bool(output)
-        self.correcting.widget.enabled = bool(output)
+        self.correcting.widget.enabled = self._next_steps.visible = bool(output)
+        self.only_nuclei.visible = bool(output and output.segmentation.plan.nuclei)
+        self.form.boxes["granularity"].enabled = not (output and output.segmentation.is_imported)
         if output:
             output.changed.connect(self._edited)
+            output.gated.connect(self._gated)
             first_report = output.segmentation.reports[0]
             self.energy.show_history(first_report.history)
             self.weights.show_weights(first_report)
@@ -204,9 +225,45 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self._compare()
 
     def _edited(self) -> None:
-        self.tables.follow(self.output)
+        self.features.show(None, pd.DataFrame())
+        self.tables.follow(self.output.measuring if self.output else None)
         self.learning.refresh()
         self._summarise(None)
+
+    def _measured(self, table: pd.DataFrame) -> None:
+        self.features.show(self.output, table)
+        self._summarise(len(table))
+
+    def _gated(self) -> None:
+        self.form.set_quietly("positive", self.output.positive if self.output else None)
+        self._edited()
+
+    def _rule_typed(self) -> None:
+        if output := self.output:
+            self.shell.attempt(
+                lambda: output.set_positive(self.form.state.keywords().get("positive"))
+            )
+
+    def open_measure(self) -> None:
+        if self.output:
+            self.viewer.layers.selection.active = self.output.layer
+        dock, _ = self.viewer.window.add_plugin_dock_widget(
+            "napari-epartition", "Measure", tabify=True
+        )
+        dock.show()
+        dock.raise_()
+
+    def _segment_nuclei(self) -> None:
+        if self.output and (nuclei := self.output.segmentation.plan.nuclei):
+            entries = {
+                "content": "objects",
+                "channel": nuclei.channels,
+                "size": None,
+                "nuclei": None,
+            }
+            for name, value in entries.items():
+                self.form.set_quietly(name, value)
+            self.run()
 
     def _summarise(self, count: int | None) -> None:
         self.summary.visible = self.output is not None
@@ -225,8 +282,9 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             keywords = self.form.state.keywords()
         except ValueError:  # half typed
             return True
-        keywords["granularity"] = origin.keywords["granularity"]  # the slider acts by itself
-        return (keywords, self.form.state.guides) != (origin.keywords, origin.guides)
+        at_once = {"granularity": None, "positive": None}  # these act without a run
+        has_other_keywords = keywords | at_once != origin.keywords | at_once
+        return has_other_keywords or self.form.state.guides != origin.guides
 
     def _add(self, what: str) -> None:
         if output := self.output:
@@ -252,7 +310,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         output = Output.of(self.viewer.layers.selection.active)
         if output and output is not self.output:
             if output.origin.layer in self.form.image.choices:
-                self.form.image.value = output.origin.layer
+                self.form.choose(output.origin.layer)
             self._show(output)
 
     def _inserted(self, event: Any) -> None:
@@ -261,7 +319,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         layer = event.value
         was_opened = layer in self.form.image.choices and (layer.source.path or layer.source.sample)
         if was_opened and layer.source != self.form.image.value.source and not self.runner.busy:
-            self.form.image.value = layer
+            self.form.choose(layer)
 
     def _layers_changed(self) -> None:
         present = list(self.viewer.layers)
@@ -276,9 +334,9 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             plot.set_theme(self.viewer.theme)
 
     def _closed(self) -> None:
-        for runner in (self.runner, self.warmer, self.tables.runner):
-            runner.close()
         self._show(None)
+        for worker in (self.runner, self.warmer, self.tables):
+            worker.close()
         self.viewer.layers.events.disconnect(self)
         self.viewer.layers.selection.events.disconnect(self)
         self.viewer.events.theme.disconnect(self)

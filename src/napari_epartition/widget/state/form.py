@@ -14,7 +14,7 @@ from .teaching import Teaching
 ONLY_IN_FILES = ("overrule", "from_image", "model")
 SHOWN = tuple(name for name in OPTIONS if name not in ONLY_IN_FILES)
 OF_THE_FILE = ("axes", "spacing", "unit")  # they hold for all channel layers of one image
-OF_THE_LAYER = ("channel", "one_per_seed")
+OF_THE_LAYER = ("channel", "nuclei", "one_per_seed")
 
 
 def is_typed(name: str) -> bool:
@@ -25,7 +25,9 @@ def is_typed(name: str) -> bool:
 
 def as_entry(name: str, value: Any) -> Any:
     """What the option's control shows for a value."""
-    return _as_text(value or None) if is_typed(name) else value
+    if not is_typed(name):
+        return value
+    return "" if name in LENGTHS and not value else _as_text(value)
 
 
 def _as_text(value: Any) -> str:
@@ -42,6 +44,7 @@ class ImageEntries:
 
     entries: dict[str, Any] = field(default_factory=dict)
     guides: dict[str, Any] = field(default_factory=dict)  # layers, by what they are used as
+    is_picked: bool = False  # by the user, among the channel layers of its image
 
 
 @dataclass
@@ -61,6 +64,13 @@ class FormState:
     @property
     def guides(self) -> dict[str, Any]:
         return self._of(self.image).guides
+
+    @property
+    def is_picked(self) -> bool:
+        return self._of(self.image).is_picked
+
+    def pick(self) -> None:
+        self._of(self.image).is_picked = True
 
     def entry(self, name: str) -> Any:
         default = as_entry(name, getattr(Settings, name))

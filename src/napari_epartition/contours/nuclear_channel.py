@@ -1,0 +1,57 @@
+"""Which channel, if any, shows one nucleus in each cell."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from ..models.detector import Detector
+from ..runtime.threads import in_threads
+from .sample import Sample
+from .scaling import Scaling
+from .views import View, busiest, crops_for
+
+USUAL_SHARE = 0.55  # a nucleus's diameter, over its cell's
+FOCI = 0.3  # smaller objects than this are more likely foci
+SIDE = 256  # pixels of the crop, at the size that suits such nuclei
+CORE = 0.3  # the depth inside a nucleus from which it is told from its neighbours
+RING = 5  # pixels around the nuclei
+
+
+class Stain(NamedTuple):
+    """How much a channel looks like one of nuclei."""
+
+    channel: int  # its place among the sample's
+    size: float  # of its objects, in pixels
+    merit: float  # from 0 to 1
+
+
+def stains(detector: Detector, sample: Sample, cell_size: float) -> list[Stain]:
+    zoom = detector.zoom_for(USUAL_SHARE * cell_size, 2)
+    zooms = sample.frame.steps[1:] * zoom
+    crop, *_ = busiest([one.zoomed(zooms) for one in crops_for(sample.views, zooms)[:1]], SIDE)
+
+    def look_at(channel: int) -> Stain:
+        size, merit = _judged(detector, View(crop.pixels[channel : channel + 1], crop.counted))
+        size /= zoom
+        return Stain(channel, size, merit * min(size / (FOCI * cell_size), 1) ** 2)
+
+    return in_threads("Looking for nuclei", look_at, range(len(crop.pixels)))
+
+
+def _judged(detector: Detector, crop: View) -> tuple[float, float]:
+    """The size of its objects, and their merit: nuclei are bright, with much dark around them."""
+    pixels = Scaling.of([crop])(crop.pixels)
+    _, foreground, depth = detector.predict(pixels).contours("objects")
+    inside = (foreground > 0.5) & crop.counted
+    _, count = ndimage.label(inside & (depth > CORE))
+    ring = ndimage.maximum_filter(inside, (1, 2 * RING + 1, 2 * RING + 1)) & ~inside & crop.counted
+    if not (count and ring.any()):
+        return 0.0, 0.0
+    (light,) = pixels.clip(0)
+    contrast = 1 - np.median(light[ring]) / max(np.median(light[inside]), 1e-6)
+    covered = inside.sum() / crop.counted.sum()
+    return math.sqrt(inside.sum() / count * 4 / math.pi), float(max(contrast, 0) * (1 - covered))

@@ -1,0 +1,1 @@
+"""Outlines for other programs: ImageJ and QuPath."""
