@@ -56,7 +56,16 @@ class Detected:
     small_octaves: int | None  # from the typical size to that of far smaller objects, if any
 
     @classmethod
-    def of(cls, detector: Detector, sample: Sample, content: str, size: float) -> Detected:
+    def of(
+        cls,
+        detector: Detector,
+        sample: Sample,
+        content: str,
+        size: float,
+        *,
+        has_nuclei: bool = False,
+    ) -> Detected:
+        """Where nuclei mark the cells, even the small ones are found without a closer look."""
         zooms = sample.frame.steps[1:] * detector.zoom_for(size, sample.frame.ndim)
         crops = crops_for(sample.views, zooms)
         working = [crop.zoomed(zooms) for crop in crops]
@@ -69,7 +78,7 @@ class Detected:
             if step_likeness(detector, few) > STEP_LIKE:
                 colour = Colour.of(sample, COLOUR_SIZE * size)
         small = None
-        if content != "tissue":
+        if content != "tissue" and not has_nuclei:
             report("Looking for smaller objects")
             look = Look(detector, sample.frame, scaling, content, size)
             small = small_octaves(look, crops, working)

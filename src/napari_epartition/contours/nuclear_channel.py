@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,6 @@ from .views import View, busiest, crops_for
 USUAL_SHARE = 0.55  # a nucleus's diameter, over its cell's
 FOCI = 0.3  # smaller objects than this are more likely foci
 SIDE = 256  # pixels of the crop, at the size that suits such nuclei
-CORE = 0.3  # the depth inside a nucleus from which it is told from its neighbours
 RING = 5  # pixels around the nuclei
 
 
@@ -45,13 +43,14 @@ def stains(detector: Detector, sample: Sample, cell_size: float) -> list[Stain]:
 def _judged(detector: Detector, crop: View) -> tuple[float, float]:
     """The size of its objects, and their merit: nuclei are bright, with much dark around them."""
     pixels = Scaling.of([crop])(crop.pixels)
-    _, foreground, depth = detector.predict(pixels).contours("objects")
-    inside = (foreground > 0.5) & crop.counted
-    _, count = ndimage.label(inside & (depth > CORE))
+    prediction = detector.predict(pixels)
+    inside = (prediction.contours("objects").foreground > 0.5) & crop.counted
     ring = ndimage.maximum_filter(inside, (1, 2 * RING + 1, 2 * RING + 1)) & ~inside & crop.counted
-    if not (count and ring.any()):
+    if not (inside.any() and ring.any()):
         return 0.0, 0.0
     (light,) = pixels.clip(0)
     contrast = 1 - np.median(light[ring]) / max(np.median(light[inside]), 1e-6)
     covered = inside.sum() / crop.counted.sum()
-    return math.sqrt(inside.sum() / count * 4 / math.pi), float(max(contrast, 0) * (1 - covered))
+    survey = prediction.survey
+    octaves = float(np.average(survey.octaves, weights=survey.objects**2 + 1e-12))
+    return detector.diameter * 2**octaves, float(max(contrast, 0) * (1 - covered))

@@ -36,7 +36,11 @@ class FramePlan:
             return cls(plan, guides, Supplied.of(sample, plan.size))
         if plan.content == "color":
             return cls(plan, guides, Colour.of(sample, plan.size))
-        return cls(plan, guides, Detected.of(plan.model.detector, sample, plan.content, plan.size))
+        has_nuclei = plan.nuclei is not None
+        cue = Detected.of(
+            plan.model.detector, sample, plan.content, plan.size, has_nuclei=has_nuclei
+        )
+        return cls(plan, guides, cue)
 
     @property
     def frame(self) -> Frame:

@@ -11,13 +11,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from ..runtime.arrays import Array, Box
+from ..runtime.threads import in_threads
 from . import boxes
 from .signal import is_textured, shows_something
 
@@ -74,24 +75,30 @@ class _Piece(NamedTuple):
 
 def find_blanks(raw: Array, box: Box) -> list[Blank]:
     """In one plane of (channel, 1, y, x) that covers ``box``."""
+    work = partial(_in_channel, raw, box)
+    by_channel = in_threads("Looking at the image", work, range(len(raw)))
+    return [blank for blanks in by_channel for blank in blanks]
+
+
+def _in_channel(raw: Array, box: Box, channel: int) -> list[Blank]:
+    (plane,) = raw[channel]
+    if plane.dtype == bool or plane.size < LEAST_AREA:
+        return []
     blanks = []
-    for channel, (plane,) in enumerate(raw):
-        if plane.dtype == bool or plane.size < LEAST_AREA:
-            continue
-        unexplained = np.isfinite(plane)
-        for is_high in (False, True):
-            for _ in range(VALUES_TRIED):
-                if not unexplained.any():
-                    break
-                values = plane if unexplained.all() else plane[unexplained]
-                suspect = _Suspect(plane, unexplained, values.max() if is_high else values.min())
-                if blank := suspect.as_blank(channel, box, is_high):
-                    blanks.append(blank)
-                    unexplained = unexplained & ~suspect.with_rim
-                elif suspect.are_hot_pixels:
-                    unexplained = unexplained & ~suspect.equal
-                else:
-                    break
+    unexplained = np.isfinite(plane)
+    for is_high in (False, True):
+        for _ in range(VALUES_TRIED):
+            if not unexplained.any():
+                break
+            values = plane if unexplained.all() else plane[unexplained]
+            suspect = _Suspect(plane, unexplained, values.max() if is_high else values.min())
+            if blank := suspect.as_blank(channel, box, is_high):
+                blanks.append(blank)
+                unexplained = unexplained & ~suspect.with_rim
+            elif suspect.are_hot_pixels:
+                unexplained = unexplained & ~suspect.equal
+            else:
+                break
     return blanks
 
 

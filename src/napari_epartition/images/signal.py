@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from ..runtime.arrays import Array
+from ..runtime.threads import in_threads
 
 SIDES = (2, 4, 8, 16)  # of blocks, in pixels
 FEWEST_BLOCKS = 150
@@ -45,6 +47,11 @@ def shows_something(planes: Array, counted: Array) -> Array:
 
     Only the pixels on the (y, x) mask count. If they are too few to tell, any change is something.
     """
+    work = partial(_shows_something, counted=counted)
+    return np.concatenate(in_threads("Looking at the image", work, planes[:, None]))
+
+
+def _shows_something(planes: Array, counted: Array) -> Array:
     levels = list(_levels(planes, counted))
     if len(levels) < 2:
         values = planes[:, counted]

@@ -20,6 +20,9 @@ PAD = 2  # pixels around a block: the longest step along a direction
 IN_PLANE = np.array(
     [(0, y, x) for y, x in itertools.product(range(-2, 3), repeat=2) if math.gcd(y, x) == 1]
 )
+# Pixels of length, for each region. Lines that graze a corner between the centres of pixels are
+# missed: that loses about 1.5 on a polygon and 0.2 on a disc, whatever their size.
+GRAZED = 0.8
 IN_VOLUME = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if any(step)])
 
 

@@ -22,6 +22,7 @@ from .background import background_levels
 from .blocks import Block, BlockMeasurer, Totals, joined
 from .compartments import CompartmentMeasurer, Compartments
 from .hulls import hull_sizes, starts_of
+from .outlines import GRAZED
 
 STAGE = "Measuring"
 LAZY_BLOCK = {2: (1, 2048, 2048), 3: (128, 256, 256)}
@@ -139,6 +140,8 @@ def _shape_columns(block: Block, hulls: Array, frame: Frame) -> Columns:
     touching = np.r_[block.borders.label, block.borders.neighbour]
     in_pairs = np.searchsorted(totals.ids, touching[touching > 0])
 
+    grazed = GRAZED * image.pixel if ndim == 2 else 0
+
     length = unit_suffix(image)
     size = "area" if ndim == 2 else "volume"
     outline = "perimeter" if ndim == 2 else "surface"
@@ -147,7 +150,7 @@ def _shape_columns(block: Block, hulls: Array, frame: Frame) -> Columns:
         columns[f"centroid_{axis}_{length}"] = position * step
     return columns | {
         f"{size}_{unit_suffix(image, ndim)}": totals.pixels * voxel.prod(),
-        f"{outline}_{unit_suffix(image, ndim - 1)}": totals.outline,
+        f"{outline}_{unit_suffix(image, ndim - 1)}": totals.outline + grazed,
         f"axis_major_{length}": major,
         f"axis_minor_{length}": minor,
         "eccentricity": np.sqrt(1 - roundness**2),

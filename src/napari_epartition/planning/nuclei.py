@@ -19,6 +19,7 @@ from .request import SMALLEST_SIZE, Request
 from .sampling import sample_of
 
 NAMED = re.compile(r"dapi|hoechst|draq|h2b|\bdna\b|nucle[aiu]", re.IGNORECASE)
+NEAR = 1.7  # a factor in size
 LEAST_MERIT = 0.3
 
 
@@ -63,8 +64,10 @@ def survey(request: Request, sample: Sample, guides: Guides) -> list[Stain]:
 
 
 def _size(sample: Sample, stain: Stain, cell_size: float) -> float:
-    """From a look at that channel alone, at about the right scale."""
+    """If the first look was at another scale than suits them, from a second one."""
     size = stain.size or USUAL_SHARE * cell_size
+    if 1 / NEAR < size / (USUAL_SHARE * cell_size) < NEAR:
+        return size
     estimates = choice.estimate_scales(built_in().detector, sample.of_channel(stain.channel), size)
     best = choice.best_estimate(estimates, "objects")
     return best.size if best.evidence >= choice.NOTHING_SEEN else size

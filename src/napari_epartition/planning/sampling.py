@@ -34,6 +34,17 @@ class Samples:
             self._latest = sample_of(self._frame(time), content, self.guides)
         return self._latest
 
+    def for_channel(self, request: Request) -> Samples:
+        """For a request of one channel. An image's only frame is not sampled again for it."""
+        samples = Samples(request, Guides(mask=self.guides.mask))
+        (channel,) = request.channels
+        if request.image.sizes["T"] == 1:
+            sample = self.of_frame(0)
+            sampled = list(sample.frame.channels or range(request.image.sizes["C"]))
+            if channel in sampled:
+                samples._latest = sample.of_channel(sampled.index(channel))
+        return samples
+
     def forget(self) -> None:
         self._latest = None
 

@@ -93,7 +93,7 @@ def _carry_out(
     layers = {LABELS: levels}
     if plan.nuclei:
         request = nuclei.request_for(replace(samples.request, settings=plan.settings))
-        own_samples = Samples(request, Guides(mask=samples.guides.mask))
+        own_samples = samples.for_channel(request)
         layers[NUCLEUS_MASK] = find_nuclei(plan.nuclei, own_samples, store)
         fill_pyramid(layers[NUCLEUS_MASK])
         samples.guides = replace(samples.guides, nuclei=_as_guide(layers[NUCLEUS_MASK]))

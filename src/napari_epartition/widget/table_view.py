@@ -68,6 +68,7 @@ class TableView(QTableView):
         self.horizontalHeader().setResizeContentsPrecision(10)
         self.setSortingEnabled(True)
         self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setMinimumHeight(140)
         self.setToolTip(tip("Click a heading to sort, or a row to go to its cell."))
