@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from napari_epartition.widget.state import recovery
 from scenes import make_discs
 
 collect_ignore = [] if find_spec("torch") else ["recipe"]  # see tasks.py --training
@@ -31,3 +32,9 @@ def discs():
 @pytest.fixture
 def disc_labels():
     return make_discs()[1]
+
+
+@pytest.fixture(autouse=True)
+def own_unsaved_corrections(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("state")
+    monkeypatch.setattr(recovery, "user_state_path", lambda _: folder)

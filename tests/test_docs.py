@@ -66,4 +66,5 @@ def test_the_manifest_is_valid():
     assert [widget.display_name for widget in manifest.contributions.widgets] == [
         "Segment",
         "Measure",
+        "Folder",
     ]

@@ -10,8 +10,12 @@ import pytest
 import tifffile
 
 import napari_epartition as ep
+from napari_epartition.batch import reviewing
+from napari_epartition.batch.project import Project
 from napari_epartition.cli.main import main
+from napari_epartition.corrections.correction import Correction
 from napari_epartition.models.model import built_in
+from napari_epartition.results.editing import corrected
 from scenes import agreement
 
 STORED = Path(__file__).parent / "stored" / "24138cb"
@@ -76,7 +80,32 @@ def test_a_new_image_is_not_mixed_into_an_old_folder_until_all_are_made_anew(cap
     assert set(regions["model"]) == {built_in().name}
 
 
-def test_results_of_another_model_are_left_out_of_the_tables(capsys):
+def test_results_of_another_model_are_marked_in_the_tables(capsys):
     assert main(["segment", "images/a.tif", *RERUN[2:], "--overwrite"]) == 0
-    assert "b was made with another model" in capsys.readouterr().err
-    assert set(pd.read_csv("results/regions.csv")["image"]) == {"a.tif"}
+    assert "b.tif: It was made with other settings or another model" in capsys.readouterr().err
+    models = pd.read_csv("results/images.csv")["model"].tolist()
+    assert models == [built_in().name, OLD_MODEL]
+
+
+def test_an_old_folder_is_reviewed_with_its_own_labels_and_then_holds_no_absolute_path():
+    assert main(RERUN) == 0
+    project = Project(Path("results"))
+    first = reviewing.open_image(project, "a")
+    old = tifffile.imread("results/a_labels.tif")
+    assert np.array_equal(first.levels[0], old)
+    deletion = Correction.at(first.image, "delete", [np.argwhere(old == 5).mean(0)])
+    reviewing.write_back(project, "a", first, corrected(first, deletion))
+    assert main(RERUN) == 0
+    assert np.array_equal(tifffile.imread("results/a_labels.tif"), old * (old != 5))
+    assert len(pd.read_csv("results/regions.csv")) == expected()["rows"] - 1
+    assert not any(b"/data/plate" in path.read_bytes() for path in project.hidden.iterdir())
+
+
+def test_corrections_that_only_an_old_record_holds_are_kept():
+    path = Path("results/.epartition/a.image.json")
+    spot = (0, *expected()["deleted"])
+    text = f"[Correction(kind='delete', time=0, groups=(({spot},),))]"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"corrections": text}))
+    assert main([*RERUN, "--overwrite"]) == 0
+    assert tifffile.imread("results/a_labels.tif")[spot[1:]] == 0
+    assert Path("results/a_corrections.json").exists()

@@ -4,6 +4,7 @@ from .images.read import read as read
 from .measurements.api import measure as measure
 from .measurements.api import neighbours as neighbours
 from .models.model import Model as Model
+from .results.api import load as load
 from .results.api import segment as segment
 from .results.importing import from_labels as from_labels
 from .results.result import Result as Result

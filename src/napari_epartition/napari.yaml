@@ -9,6 +9,9 @@ contributions:
     - id: napari-epartition.measure
       title: Measure labels
       python_name: napari_epartition.widget.measure:Measure
+    - id: napari-epartition.folder
+      title: Segment and review a folder
+      python_name: napari_epartition.widget.folder:Folder
     - id: napari-epartition.read
       title: Open with axes and pixel size
       python_name: napari_epartition.widget.reader:get_reader
@@ -26,6 +29,8 @@ contributions:
       display_name: Segment
     - command: napari-epartition.measure
       display_name: Measure
+    - command: napari-epartition.folder
+      display_name: Folder
   menus:
     napari/layers/measure:
       - command: napari-epartition.measure

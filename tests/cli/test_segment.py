@@ -13,7 +13,7 @@ import pytest
 import tifffile
 
 import napari_epartition as ep
-from napari_epartition.batch import one_file
+from napari_epartition.batch import one_image
 from napari_epartition.cli.main import main
 from napari_epartition.planning import limits
 from scenes import count, make_discs, make_walls
@@ -66,6 +66,7 @@ def test_a_folder_gives_labels_tables_pictures_and_settings_that_replay(discs):
     assert set(snapshot()) == expected | {
         "regions.csv",
         "images.csv",
+        "summary.csv",
         "settings.toml",
         "index.html",
     }
@@ -135,7 +136,6 @@ def test_bad_files_are_named_and_never_end_the_run(capsys):
 def test_nothing_is_replaced_or_mixed_without_overwrite(capsys, discs):
     save("in/a.tif")
     assert segment("in") == 0
-    Path("out/a_labels.tif").write_bytes(b"edited by hand")
     before = snapshot()
     assert segment("in") == 0
     assert segment("in", "--grow", "2") == 2
@@ -143,7 +143,7 @@ def test_nothing_is_replaced_or_mixed_without_overwrite(capsys, discs):
     assert snapshot() == before
     save("in/a.tif", discs[:128])
     assert segment("in") == 1
-    assert Path("out/a_labels.tif").read_bytes() == b"edited by hand"
+    assert Path("out/a_labels.tif").read_bytes() == before["a_labels.tif"]
     Path("out/regions.csv").write_text("my notes")
     assert segment("in") == 2
     assert Path("out/regions.csv").read_text() == "my notes"
@@ -155,9 +155,9 @@ def test_a_run_resumes_and_keeps_its_choice_for_added_files(monkeypatch):
     save("in/a.tif")
     assert segment("in/a.tif") == 0
     save("in/b.tif", make_walls()[0])
-    done, run = [], one_file.run
+    done, run = [], one_image.run
     monkeypatch.setattr(
-        one_file,
+        one_image,
         "run",
         lambda request, *rest: (done.append(request.image.name), run(request, *rest))[1],
     )
@@ -228,7 +228,7 @@ def test_renamed_moved_and_edited_files_leave_the_table_true(discs, monkeypatch)
     assert table("regions")["image"].value_counts().to_dict() == {"a.tif": 16, "c.tif": 8}
     assert segment("moved", "--overwrite") == 0
     assert len(table("a_regions")) == 16
-    monkeypatch.delattr(one_file, "run")
+    monkeypatch.delattr(one_image, "run")
     assert segment("moved", "--overwrite") == 0
 
 
@@ -251,7 +251,7 @@ def test_names_stay_text():
         assert table(name)["image"][0] == "'=1+1 <b>#.tif"
     page = Path("out/index.html").read_text()
     assert "<b>" not in page
-    assert 'src="%3D1%2B1%20%3Cb%3E%23_overlay.jpg"' in page
+    assert 'href="%3D1%2B1%20%3Cb%3E%23_overlay.jpg"' in page
 
 
 def test_corrections_replay_on_their_own_image(discs):

@@ -1,9 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from napari._app_model import get_app_model
 from qtpy.QtCore import QEvent, QPointF, Qt
 from qtpy.QtGui import QMouseEvent
-from qtpy.QtWidgets import QApplication, QFileDialog
+from qtpy.QtWidgets import QApplication, QFileDialog, QPushButton
 
 from napari_epartition.widget.segment import Segment
 
@@ -80,8 +82,6 @@ def answer(monkeypatch):
 
 @pytest.fixture
 def click(widget, settle):
-    from qtpy.QtWidgets import QPushButton
-
     def press(text):
         (button,) = (b for b in widget.native.findChildren(QPushButton) if b.text() == text)
         button.click()
@@ -129,3 +129,31 @@ def drag(viewer, qtbot):
             qtbot.wait(30)
 
     return through
+
+
+@pytest.fixture
+def folder_widget(viewer, widget, settle, qtbot):
+    """The Folder widget, with ``press(text)``, which waits for all that a button starts."""
+    _, folder = viewer.window.add_plugin_dock_widget("napari-epartition", "Folder")
+
+    def wait():
+        runners = (folder.runner, folder.previewer, folder.writer)
+        qtbot.waitUntil(
+            lambda: not (any(one.busy for one in runners) or folder.timer.isActive()),
+            timeout=60_000,
+        )
+        settle(widget)
+
+    def press(text):
+        (button,) = (one for one in folder.native.findChildren(QPushButton) if one.text() == text)
+        button.click()
+        wait()
+
+    def run(images, results):
+        folder.images.value = images
+        folder.results.value = results
+        wait()
+        press("Run the folder")
+
+    yield SimpleNamespace(widget=folder, wait=wait, press=press, run=run)
+    wait()

@@ -135,7 +135,7 @@ def test_the_features_follow_edits_by_id(viewer, widget, run, settle, discs):
 
 @pytest.mark.parametrize("reader", ["napari", "napari-epartition"])
 def test_saved_settings_replay_everywhere(
-    viewer, widget, run, click, answer, discs, tmp_path, reader
+    viewer, widget, run, click, answer, discs, tmp_path, reader, folder_widget
 ):
     (folder := tmp_path / "in").mkdir()
     pair, path, saved = np.stack([make_walls()[0], discs]), folder / "a.tif", tmp_path / "s.toml"
@@ -152,8 +152,9 @@ def test_saved_settings_replay_everywhere(
         widget.form.boxes[name].value = value
     labels = run().data.copy()
     assert count(labels) == 16
-    answer(saved, folder, tmp_path / "widget", saved)
-    click("Save settings"), click("Run on a folder")
+    answer(saved, saved)
+    click("Save settings")
+    folder_widget.run(folder, tmp_path / "widget")
     assert ep.Settings.load(saved).size == pytest.approx(7, rel=0.1)
     assert (
         main(["segment", str(path), "--out", str(tmp_path / "cli"), "--settings", str(saved)]) == 0
@@ -186,7 +187,7 @@ def test_settings_for_files_know_the_files_channels_and_refuse_other_layers(
     walls, _ = viewer.open(tmp_path / "a.tif", plugin="napari-epartition")
     remove(walls)
     labels = run()
-    settings = widget.folder.settings()
+    settings = widget.files.settings()
     assert (settings.channel, settings.axes, "spacing" in settings.from_image) == (
         (1,),
         "TCYX",
@@ -194,7 +195,7 @@ def test_settings_for_files_know_the_files_channels_and_refuse_other_layers(
     )
     assert np.array_equal(ep.segment(stack, settings=settings).labels, labels.data)
     widget.form.guides["mask"].value = labels
-    click("Run on a folder")
+    click("Save settings")
     assert "set the mask to none" in widget.shell.message.value
 
 

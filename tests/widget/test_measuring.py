@@ -98,7 +98,7 @@ def test_a_row_goes_to_its_cell_and_a_cell_to_its_row(viewer, run, open_measure,
 
 
 def test_a_dragged_threshold_counts_shows_and_reaches_a_folder_run(
-    viewer, widget, run, open_measure, click, answer, tmp_path
+    viewer, widget, run, open_measure, folder_widget, tmp_path
 ):
     image, bright = bright_among_dim(0)
     (tmp_path / "in").mkdir()
@@ -120,8 +120,7 @@ def test_a_dragged_threshold_counts_shows_and_reaches_a_folder_run(
     assert layer.features["positive"].sum() == 35
     assert layer.metadata["settings"].positive == "intensity_mean > 650"
     assert not widget.stale.visible
-    answer(tmp_path / "in", tmp_path / "out")
-    click("Run on a folder")
+    folder_widget.run(tmp_path / "in", tmp_path / "out")
     assert pd.read_csv(tmp_path / "out/images.csv")["positive_share"].item() == 0.5
     measure.upwards.value = "area_pixels"
     assert len(measure.plot.points.xData) == 70
@@ -151,3 +150,27 @@ def test_another_tools_labels_are_reviewed_in_a_copy(viewer, widget, run, key):
     assert count(layer.data) == 64
     assert np.array_equal(viewer.layers[1].data, theirs)
     assert ep.measure(run().data)["label"].isin(np.unique(theirs)).all()
+
+
+def test_many_labels_are_coloured_and_a_closed_widget_lets_go(viewer, open_measure):
+    layer = viewer.add_labels(np.arange(1, 70_001).reshape(250, 280))
+    measure, _, _ = open_measure()
+    measure.colour.value = "centroid_y_pixels"
+    assert layer.get_color(5)[:3].sum() < layer.get_color(69_999)[:3].sum()
+    viewer.window.remove_dock_widget(measure.native)
+    layer.paint((5, 5), 1)
+    assert measure.layer is None
+
+
+def test_a_rule_outlives_a_change_of_units_and_follows_the_form(
+    viewer, widget, run, open_measure, discs
+):
+    viewer.add_image(discs)
+    run()
+    measure, wait, _ = open_measure()
+    widget.form.boxes["positive"].value = "area_pixels > 100"
+    widget.form.boxes["positive"].native.editingFinished.emit()
+    assert measure.share.value.startswith("16 of 16")
+    widget.form.boxes["spacing"].value, widget.form.boxes["unit"].value = "0.5", "um"
+    run(), wait()
+    assert "area_um2" in measure.state.table

@@ -305,3 +305,26 @@ def test_scaling_the_layers_keeps_the_view(viewer, widget, click):
     assert layer.world_to_data(viewer.dims.point)[0] == pytest.approx(7)
     assert viewer.scene.camera.center[1:] == pytest.approx((2, 4))
     assert viewer.scene.camera.zoom == pytest.approx(10 * zoom)
+
+
+def test_what_is_painted_during_a_run_stays(viewer, widget, run, settle, gate, qtbot, discs):
+    viewer.add_image(discs)
+    gate.go.set()
+    layer = run()
+    gate.reached.clear(), gate.go.clear()
+    widget.run_button.native.click()
+    qtbot.waitUntil(gate.reached.is_set, timeout=60_000)
+    layer.paint((64, 64), 99)
+    gate.go.set()
+    settle(widget)
+    assert (widget.output.layer, layer.data[64, 64]) == (layer, 99)
+
+
+def test_quick_presses_of_take_back_all_count(viewer, widget, run, settle, discs):
+    viewer.add_image(discs)
+    layer = run()
+    for x in (32, 96, 160):
+        layer.fill((32, x), 0)
+    widget.correcting._take_back(), widget.correcting._take_back()
+    settle(widget)
+    assert count(layer.data) == 15

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from napari_epartition import samples
+from napari_epartition.corrections.differences import drawings
 from napari_epartition.images.image import Image
 from napari_epartition.planning.request import Request
 from napari_epartition.results import editing
@@ -13,7 +14,6 @@ from napari_epartition.results.doubting import Doubt
 from napari_epartition.results.making import run, solved_again
 from napari_epartition.settings.options import Settings
 from napari_epartition.store.stack import Stack
-from napari_epartition.widget.state import painting
 from napari_epartition.widget.state.form import FormState
 from napari_epartition.widget.state.gestures import Tools, traced
 from napari_epartition.widget.state.history import History
@@ -121,7 +121,7 @@ def test_any_painting_becomes_corrections_that_repeat_it(small, painted):
     current = small
     for y, x, side, label in painted:
         shown.data[y : y + side, x : x + side] = label
-        current = editing.replayed(current, painting.drawings(current.labels, shown))
+        current = editing.replayed(current, drawings(current.labels, shown))
         assert np.array_equal(current.levels[0], shown.data)
     assert current.reports[0].count == count(shown.data)
     assert np.array_equal(solved_again(small, 0, current.corrections).levels[0], shown.data)

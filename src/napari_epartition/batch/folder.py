@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from ..corrections.file import read_corrections
 from ..models.model import Model
@@ -21,13 +19,18 @@ from ..runtime.words import counted
 from ..settings import file
 from ..settings.model_option import name_of, refer_to, to_run
 from ..settings.options import Settings, changed, given, values_of
-from .inputs import find_inputs, folded, output_names
-from .ledger import GEOJSON, NEIGHBOURS, ROIS, Ledger, request_key, settings_key
-from .one_file import Row, Source, Worker
+from . import departures
+from .inputs import Input, find_sources, folded, input_of, name_inputs
+from .layout import read_layout
+from .one_image import Worker
+from .pattern import Pattern
+from .project import GEOJSON, NEIGHBOURS, ROIS, SETTINGS, Project
+from .records import Record, Run, request_key, settings_key
 from .shared import shared_settings, with_axes
-from .summaries import publish, summarise
+from .summaries import check_column_names, publish, summarise
 
 SIDE_BY_SIDE = 2**22  # pixels: smaller files get a core each, and larger ones all cores in turn
+ADVICE = "Choose another folder, or give --overwrite"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,68 +39,77 @@ class Batch:
     out: Path
     settings: Settings = field(default_factory=Settings)
     flags: Mapping[str, Any] = field(default_factory=dict)  # these overrule settings and files
+    pattern: str | None = None  # None keeps that of the folder's earlier runs
+    layout: Path | None = None  # likewise
     corrections: Sequence[Path] = ()
     per_file: bool = False
     neighbours: bool = False
     rois: bool = False
     geojson: bool = False
     overwrite: bool = False
+    discard_corrections: bool = False
 
 
 @dataclass(frozen=True)
 class Outcome:
-    rows: list[Row]  # of images.csv, for this run's inputs
+    records: list[Record]  # of this run's images that have their results
     notes: list[str]
     errors: list[str]
 
     def summary(self) -> str:
-        done = [row for row in self.rows if "error" not in row]
-        regions = counted(sum(row["count"] for row in done), "region")
-        images = counted(len({row["name"] for row in done}), "image")
-        failed = len(self.rows) - len(done)
-        return f"{regions} in {images}; {failed} failed" if failed else f"{regions} in {images}"
+        regions = sum(row["count"] for record in self.records for row in record.rows)
+        text = f"{counted(regions, 'region')} in {counted(len(self.records), 'image')}"
+        return f"{text}; {len(self.errors)} failed" if self.errors else text
 
 
 def run_batch(batch: Batch) -> Outcome:
-    paths = find_inputs(batch.inputs)
-    if not paths:
-        raise ValueError(f"No images were found in {', '.join(map(str, batch.inputs))}")
-    ledger = Ledger(batch.out)
-    ledger.hidden.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(ledger.hidden / "lock", blocking=False, thread_local=False):
-            settings = _shared_settings(batch, ledger, paths)
-            return _segment_all(batch, ledger, paths, settings)
-    except Timeout as error:
-        raise RuntimeError(f"Another run is writing to {batch.out}") from error
+    project = Project(batch.out)
+    earlier = project.run()
+    run = _with_columns(batch, (earlier or Run()).model_copy())
+    sources, notes = find_sources(batch.inputs, run.pattern)
+    inputs = list(map(Input, sources))
+    with project.locked():
+        changed_by_hand = project.changed_summaries(project.run() or Run())
+        if earlier and changed_by_hand and not batch.overwrite:
+            path = batch.out / changed_by_hand[0]
+            raise FileExistsError(f"{path} exists, and is not as a run left it. {ADVICE}")
+        records = project.records()
+        name_inputs(inputs, project, records)
+        settings = _settings(batch, project, inputs, run, is_resumed=bool(records))
+        outcome = _segment_all(batch, project, inputs, records, settings, run)
+    return replace(outcome, notes=[*notes, *outcome.notes])
 
 
-def _shared_settings(batch: Batch, ledger: Ledger, paths: list[Path]) -> Settings:
-    path = batch.out / "settings.toml"
-    advice = "Choose another folder, or give --overwrite"
-    if not batch.overwrite and (foreign := ledger.foreign_summaries()):
-        raise FileExistsError(
-            f"{batch.out / foreign[0]} exists, and is not as a run left it. {advice}"
-        )
-    asked = with_axes(paths, batch.settings, batch.flags)
+def _with_columns(batch: Batch, run: Run) -> Run:
+    if batch.pattern is not None:
+        run.pattern = batch.pattern
+    fields = Pattern(run.pattern).columns if run.pattern else []
+    if batch.layout:
+        run.layout = read_layout(batch.layout, [*fields, "image"])
+    check_column_names([*fields, *run.layout.columns])
+    return run
+
+
+def _settings(
+    batch: Batch, project: Project, inputs: list[Input], run: Run, *, is_resumed: bool
+) -> Settings:
+    """Those of the whole run. Notes in ``run`` how they were asked for."""
+    asked = with_axes(inputs, batch.settings, batch.flags)
     request = request_key(asked, changed(asked, batch.flags), batch.per_file)
-    is_resumed = path.exists() and not batch.overwrite and ledger.records()
-    earlier = Settings.load(path) if is_resumed else None
-    if earlier and ledger.run().get("request") == request:
+    earlier = project.settings() if is_resumed and not batch.overwrite else None
+    if earlier and run.request == request:
         settings = earlier
         if asked.axes and "axes" not in asked.from_image:
             settings = given(earlier, "axes", asked.axes, overrule="axes" in asked.overrule)
     else:
-        settings = shared_settings(paths, asked, batch.flags, per_file=batch.per_file)
+        settings = shared_settings(inputs, asked, batch.flags, per_file=batch.per_file)
     if earlier and settings_key(earlier) != settings_key(settings):
         raise FileExistsError(
-            f"{batch.out} holds results that were made with other settings. {advice}"
+            f"{batch.out} holds results that were made with other settings. {ADVICE}"
         )
-    settings = replace(settings, model=_shared_model(batch, earlier))
-    ledger.note_run(request=request)
-    entries = values_of(settings) | refer_to(settings.model, batch.out)
-    publish(ledger, path.name, lambda part: file.write(part, entries, overwrite=True))
-    return settings
+    run.request = request
+    run.per_file = batch.per_file
+    return replace(settings, model=_shared_model(batch, earlier))
 
 
 def _shared_model(batch: Batch, earlier: Settings | None) -> Model | str | None:
@@ -108,58 +120,108 @@ def _shared_model(batch: Batch, earlier: Settings | None) -> Model | str | None:
     if name_of(earlier.model) != model.name and (model.taught or isinstance(earlier.model, Model)):
         raise FileExistsError(
             f"{batch.out} holds results of the model {name_of(earlier.model)}, and not of "
-            f"{model.name}. Choose another folder, or give --overwrite"
+            f"{model.name}. {ADVICE}"
         )
     return earlier.model
 
 
-def _sources(ledger: Ledger, paths: list[Path]) -> list[Source]:
-    named = {Path(record["source"]): record["file_name"] for record in ledger.records()}
-    named = {path: name for path, name in named.items() if path.exists()}
-    folders = zip(*(path.parent.parts for path in (*paths, *named)), strict=False)
-    shared_depth = len(list(takewhile(lambda parts: len(set(parts)) == 1, folders)))
-    return [
-        Source(path, Path(*path.parts[shared_depth:]).as_posix(), name)
-        for path, name in zip(paths, output_names(paths, named, ledger), strict=True)
-    ]
+@dataclass
+class _Announcement:
+    """Writes the run's settings before its first result: a run that makes none changes nothing."""
+
+    project: Project
+    settings: Settings
+    run: Run
+    is_made: bool = False
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def __call__(self) -> None:
+        with self._lock:
+            if not self.is_made:
+                self.project.write_run(self.run)
+                model = refer_to(self.settings.model, self.project.folder)
+                entries = values_of(self.settings) | model
+                publish(self.project, SETTINGS, partial(file.write, values=entries, overwrite=True))
+                self.is_made = True
 
 
-def _segment_all(batch: Batch, ledger: Ledger, paths: list[Path], settings: Settings) -> Outcome:
-    sources = _sources(ledger, paths)
+def _segment_all(
+    batch: Batch,
+    project: Project,
+    inputs: list[Input],
+    records: dict[str, Record],
+    settings: Settings,
+    run: Run,
+) -> Outcome:
     loaded = [read_corrections(path) for path in batch.corrections]
     if len(dict(loaded)) < len(loaded):
         raise ValueError("Two files of corrections belong to the same image: give one of them")
+    gone = departures.find(project, records, inputs)
+    if batch.overwrite:
+        inputs = [*inputs, *_made_otherwise(project, records, inputs, settings)]
     extras = {NEIGHBOURS: batch.neighbours, ROIS: batch.rois, GEOJSON: batch.geojson}
+    announce = _Announcement(project, settings, run)
     worker = Worker(
-        ledger=ledger,
+        project=project,
         settings=settings,
-        corrections=dict(loaded),
-        names=frozenset(folded(source.name) for source in sources),
+        records=records,
+        names=frozenset(folded(one.name) for one in inputs),
+        given=departures.corrections_of(project, gone) | dict(loaded),
         extras=tuple(suffix for suffix, is_wanted in extras.items() if is_wanted),
         overwrite=batch.overwrite,
-        corrected=set(),
+        discard_corrections=batch.discard_corrections,
+        before_writing=announce,
     )
-    rows = _rows_of(sources, worker)
+    notes = []
+    try:
+        _work_through(inputs, worker)
+        if worker.done:
+            notes += departures.see_off(project, gone, worker.done)
+    finally:  # the tables are true after Cancel too
+        if worker.done or announce.is_made:
+            announce()
+            for record in worker.failed:
+                departures.note_failure(project, record)
+            notes += summarise(project)
+    return _outcome(batch, worker, [made_on for made_on, _ in loaded], notes)
 
-    errors = [f"{row['image']}: {row['error']}" for row in rows if "error" in row]
-    for path, (made_on, _) in zip(batch.corrections, loaded, strict=True):
-        if made_on not in worker.corrected:
-            errors.append(f"{path}: these corrections were made on none of the images")
-    notes = [f"{row['image']}: {row['warnings']}" for row in rows if row.get("warnings")]
-    if settings.model != batch.settings.model:
-        notes.append(model_note(batch.settings.model, to_run(settings.model)))
-    notes += summarise(ledger, settings, rows)
-    return Outcome(rows, list(dict.fromkeys(filter(None, notes))), errors)
+
+def _made_otherwise(
+    project: Project, records: dict[str, Record], inputs: list[Input], settings: Settings
+) -> list[Input]:
+    """The folder's other images, which must follow if its settings change."""
+    wanted = (settings_key(settings), name_of(settings.model))
+    others = {}
+    for record in records.values():
+        if record.rows and (record.settings, record.model) != wanted:
+            other = input_of(project, record)
+            if other.source.paths[0].exists():
+                others[other.name] = other
+    own = {one.name for one in inputs}
+    return [other for name, other in others.items() if name not in own]
 
 
-def _rows_of(sources: list[Source], worker: Worker) -> list[Row]:
-    small_ones: list[list[Row] | None] = [None]
-    if len(sources) > 1:
+def _work_through(inputs: list[Input], worker: Worker) -> None:
+    are_done = [False]
+    if len(inputs) > 1:
         memory = 2 * (needs.KEPT_PER_PIXEL + needs.WORK_PER_WORKING_PIXEL) * SIDE_BY_SIDE
         work = partial(worker, most_pixels=SIDE_BY_SIDE)
-        small_ones = in_threads("Segmenting files", work, sources, memory)
-    rows = []
-    for source, done in zip(sources, small_ones, strict=True):
-        with within(source.shown):
-            rows += done or worker(source) or []
-    return rows
+        are_done = in_threads("Segmenting files", work, inputs, memory)
+    for one, is_done in zip(inputs, are_done, strict=True):
+        if not is_done:
+            with within(one.shown):
+                worker(one)
+
+
+def _outcome(batch: Batch, worker: Worker, made_on: list[str], notes: list[str]) -> Outcome:
+    errors = sorted(f"{record.image}: {record.error}" for record in worker.failed)
+    for path, mark in zip(batch.corrections, made_on, strict=True):
+        if mark not in worker.met:
+            errors.append(f"{path}: these corrections were made on none of the images")
+    records = list(map(worker.project.record, sorted(worker.done)))
+    warnings = [
+        f"{one.image}: {row['warnings']}" for one in records for row in one.rows if row["warnings"]
+    ]
+    if worker.settings.model != batch.settings.model:
+        warnings.append(model_note(batch.settings.model, to_run(worker.settings.model)))
+    return Outcome(records, list(dict.fromkeys(filter(None, [*warnings, *notes]))), errors)

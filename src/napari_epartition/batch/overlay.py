@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 from pathlib import Path
 
@@ -19,11 +20,14 @@ SMALLEST = 14
 MOST_SHRINKING = 4
 PERCENTILES = (0.5, 99.9)
 OUTLINE = (255, 220, 0)
+NUCLEUS_OUTLINE = (0, 200, 255)
+THUMBNAIL_SIDE = 300
 SHOWN = {1: (0, 0, 0), 2: (0, 1, 0), 3: (0, 1, 2)}  # the channels that make red, green and blue
 
 
-def write_overlay(path: Path, result: Segmentation, frame: Frame) -> None:
-    """Of a frame's middle plane. Its blanks must be marked, or they would set the contrast."""
+def write_overlay(path: Path, thumbnail_path: Path, result: Segmentation) -> None:
+    """Of the middle plane of the middle frame."""
+    frame = result.frames[len(result.frames) // 2].plan.frame
     _, *plane = frame.shape
     size = result.plan.size
     step = int(max(1, min(math.ceil(max(plane) / SIDE), MOST_SHRINKING, size / SMALLEST)))
@@ -31,12 +35,26 @@ def write_overlay(path: Path, result: Segmentation, frame: Frame) -> None:
     box = boxes.grown(boxes.middle(boxes.whole(frame.shape)), (0, reach, reach), frame.shape)
     picture = _shaded(frame.holding(box), box, step)
     labels = result.labels.read(frame.time, box)[0, ::step, ::step]
+    if result.nucleus_mask:
+        picture[_outlines(result.read_nuclei(frame.time, box)[0, ::step, ::step])] = NUCLEUS_OUTLINE
+    picture[_outlines(labels)] = OUTLINE
+    overlay = Pillow.fromarray(picture)
+    _save(overlay, path)
+    _save(overlay.reduce(math.ceil(max(overlay.size) / THUMBNAIL_SIDE)), thumbnail_path)
+
+
+def _outlines(labels: Array) -> Array:
     is_outline = np.zeros(labels.shape, bool)
     is_outline[1:] = labels[1:] != labels[:-1]
     is_outline[:, 1:] |= labels[:, 1:] != labels[:, :-1]
-    picture[is_outline] = OUTLINE
+    return is_outline
+
+
+def _save(picture: Pillow.Image, path: Path) -> None:
+    content = io.BytesIO()  # writing to a file, Pillow does not notice a full disk
+    picture.save(content, "JPEG", quality=88, subsampling=0)
     with whole_file(path) as part:
-        Pillow.fromarray(picture).save(part, quality=88, subsampling=0)
+        part.write_bytes(content.getvalue())
 
 
 def _shaded(frame: Frame, box: Box, step: int) -> Array:

@@ -6,7 +6,6 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..contours import choice
@@ -14,7 +13,7 @@ from ..contours.choice import Estimate
 from ..contours.sample import Sample
 from ..images import boxes, units
 from ..images.image import Image, is_ambiguous
-from ..images.read import read_all, stated
+from ..images.read import stated
 from ..models.detector import HEADS
 from ..planning import calibration, choosing, nuclei
 from ..planning.guides import Guides
@@ -23,8 +22,10 @@ from ..planning.request import Request
 from ..planning.sampling import Samples
 from ..runtime.errors import BAD_INPUT
 from ..runtime.monitor import within
+from ..runtime.threads import in_threads
 from ..settings.kinds import AUTO
 from ..settings.options import LENGTHS, Settings, changed, given
+from .inputs import Input
 
 FILES_ASKED = 8
 
@@ -47,26 +48,27 @@ def request_for(
     return Request.of(image, settings, flags)
 
 
-def with_axes(paths: list[Path], settings: Settings, flags: Mapping[str, Any]) -> Settings:
+def with_axes(inputs: list[Input], settings: Settings, flags: Mapping[str, Any]) -> Settings:
     """Given axes are for the stacks that state none. If there is no such stack, they overrule."""
     if "axes" not in flags:
         return settings
-    images = filter(None, map(stated, paths))
+    images = filter(None, (stated(one.source.paths[0]) for one in inputs))
     fills_in = any(not one.axes and len(one.data.shape) == len(flags["axes"]) for one in images)
     return given(settings, "axes", flags["axes"], overrule=not fills_in)
 
 
 def shared_settings(
-    paths: list[Path], settings: Settings, flags: Mapping[str, Any], *, per_file: bool
+    inputs: list[Input], settings: Settings, flags: Mapping[str, Any], *, per_file: bool
 ) -> Settings:
     """The settings of the whole run: those that fit a typical one of its files."""
     flags = {name: value for name, value in flags.items() if name != "axes"}
-    _require_one_unit(paths, settings, flags)
-    asked = _ask(paths, settings, flags, per_file=per_file)
+    _require_one_unit(inputs, settings, flags)
+    asked = _ask(inputs, settings, flags, per_file=per_file)
     if not asked:
         return changed(settings, flags)
     # A size in physical units carries over to files with other pixel sizes.
-    reference = max((one.request for one in asked), key=lambda request: bool(request.image.unit))
+    requests = [one.request for one in asked]
+    reference = max(requests, key=lambda one: (one.image.unit == "µm", bool(one.image.unit)))
     estimates = [
         estimate._replace(size=estimate.size * _zoom(request.image, reference.image))
         for request, found in asked
@@ -110,10 +112,11 @@ def _with_nuclei(
     return nuclei.decide(reference, stains)
 
 
-def _require_one_unit(paths: list[Path], settings: Settings, flags: Mapping[str, Any]) -> None:
+def _require_one_unit(inputs: list[Input], settings: Settings, flags: Mapping[str, Any]) -> None:
     has_lengths = not {"spacing", *LENGTHS}.isdisjoint(flags)
     if has_lengths and not (units.symbol(settings.unit) or "unit" in flags):
-        used = sorted({image.unit for image in map(stated, paths) if image and image.unit})
+        images = (stated(one.source.paths[0]) for one in inputs)
+        used = sorted({image.unit for image in images if image and image.unit})
         if len(used) > 1:
             raise ValueError(f"The files have different units ({', '.join(used)}): give --unit")
 
@@ -125,26 +128,40 @@ def _zoom(image: Image, reference: Image) -> float:
 
 
 def _ask(
-    paths: list[Path], settings: Settings, flags: Mapping[str, Any], *, per_file: bool
+    inputs: list[Input], settings: Settings, flags: Mapping[str, Any], *, per_file: bool
 ) -> list[Asked]:
-    """A sample of the files, each with its estimates on what the settings leave open."""
+    """A sample of the files, each with its estimates on what the settings leave open.
+
+    It goes by their content, and passes over blank ones. So neither their order, nor their names,
+    nor the number of blanks has any effect.
+    """
     asked: list[Asked] = []
-    picks = boxes.spread(len(paths), FILES_ASKED)
-    frames_each = math.ceil(choosing.FRAMES_ASKED / len(picks))
-    for index in dict.fromkeys([*picks, *range(len(paths))]):
-        if len(asked) == len(picks):
-            break
+    blank: list[Asked] = []
+    frames_each = math.ceil(choosing.FRAMES_ASKED / min(len(inputs), FILES_ASKED))
+    stamps = in_threads("Reading the files", lambda one: one.stamp, inputs)
+    for _, one in sorted(dict(zip(stamps, inputs, strict=True)).items()):
         # A bad file is reported, with its reason, when its turn comes.
-        with suppress(*BAD_INPUT), within(paths[index].name):
-            first_series, *_ = read_all(paths[index]).values()
+        with suppress(*BAD_INPUT), within(one.shown):
+            first_series, *_ = one.read().values()
             request = request_for(first_series, settings, flags)
+            samples = Samples(request)
+            times = boxes.spread(request.image.sizes["T"], frames_each)
+            shown = [time for time in times if per_file or samples.of_frame(time).shows_something()]
             estimates = []
             if choosing.is_open(request.settings) and not per_file:
-                samples = Samples(request)
-                for time in boxes.spread(request.image.sizes["T"], frames_each):
+                for time in shown or ([] if blank else times[:1]):
                     estimates += choosing.estimate(request, samples.of_frame(time))
-            asked.append(Asked(request, estimates))
-    return asked
+            if shown and _sees_something(estimates):
+                asked.append(Asked(request, estimates))
+            elif not blank:
+                blank.append(Asked(request, estimates))
+        if len(asked) == FILES_ASKED:
+            break
+    return asked or blank
+
+
+def _sees_something(estimates: list[Estimate]) -> bool:
+    return not estimates or max(one.evidence for one in estimates) >= choice.NOTHING_SEEN
 
 
 def misfit(plan: Plan, sample: Sample) -> str:

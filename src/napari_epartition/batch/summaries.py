@@ -2,60 +2,81 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..measurements.csv_file import as_text, join_files, write_rows
-from ..settings.model_option import name_of
-from ..settings.options import Settings
-from .ledger import REGIONS, Ledger, settings_key
-from .one_file import COLUMNS, Row
-from .page import page
+from ..runtime.words import counted
+from .entries import Entry, entries_of
+from .project import Project, stamp
+from .records import Run
+from .report import page
+from .statistics import summary_rows
+
+COLUMNS = (
+    "image", "name", "frame", "count", "positive_count", "positive_share", "content", "size",
+    "unit", "axes", "spacing", "mean_connect", "mean_cut", "support", "corrections", "excluded",
+    "warnings", "error", "version", "model",
+)  # fmt: skip
+RESERVED = {*COLUMNS, "label", "level", "images", "positive", "neighbours", "nuclei", "solidity"}
 
 
-def summarise(ledger: Ledger, settings: Settings, rows: list[Row]) -> list[str]:
-    """Write them, with what earlier runs of the same settings left in the folder. Gives notes."""
-    earlier_rows, notes = _earlier(ledger, settings, {row["name"] for row in rows})
-    rows = sorted([*rows, *earlier_rows], key=lambda row: row["name"])
-    names = dict.fromkeys(row["name"] for row in rows if "error" not in row)
-    tables = list(map(ledger.table_path, names))
-    cells = ([as_text(row.get(column)) for column in COLUMNS] for row in rows)
-    publish(ledger, "regions.csv", lambda part: join_files(part, tables))
-    publish(ledger, "images.csv", lambda part: write_rows(part, COLUMNS, cells))
-    publish(
-        ledger, "index.html", lambda part: part.write_text(page(rows), "utf-8", "backslashreplace")
+def check_column_names(names: Iterable[str]) -> None:
+    for name in names:
+        if name in RESERVED:
+            raise ValueError(f"The tables have a column {name!r} already: give yours another name")
+
+
+def summarise(project: Project) -> list[str]:
+    """Write them for the labels that are in the folder. Gives notes."""
+    run = project.run() or Run()
+    entries = entries_of(project, run)
+    further = list(dict.fromkeys(name for entry in entries for name in entry.columns))
+    counting = [entry for entry in entries if entry.counts]
+    parts = {project.table_path(entry.record.name): entry.columns for entry in counting}
+    header = [*COLUMNS[:2], *further, *COLUMNS[2:]]
+    rows = [row for entry in entries for row in entry.rows()]
+    summary = summary_rows(counting, run)
+    text = page(entries, run, project.settings())
+
+    publish(project, "regions.csv", lambda part: join_files(part, parts, further))
+    publish(project, "images.csv", lambda part: _write(part, header, rows))
+    summary_header = dict.fromkeys(
+        ["level", "image", *further, *(name for row in summary for name in row)]
     )
-    used = sorted({row["unit"] for row in rows if "unit" in row})
-    if len(used) > 1:
+    publish(project, "summary.csv", lambda part: _write(part, list(summary_header), summary))
+    publish(project, "index.html", lambda part: part.write_text(text, "utf-8", "backslashreplace"))
+    return _notes(entries, run)
+
+
+def _write(path: Path, header: list[str], rows: list[dict[str, object]]) -> None:
+    cells = ([as_text(row.get(column)) for column in header] for row in rows)
+    write_rows(path, map(as_text, header), cells)
+
+
+def _notes(entries: list[Entry], run: Run) -> list[str]:
+    notes = [f"{entry.record.image}: {entry.caveat}" for entry in entries if entry.caveat]
+    units = sorted({row["unit"] for entry in entries for row in entry.record.rows})
+    if len(units) > 1:
         notes.append(
-            f"The images have different units ({', '.join(used)}): each has its own columns."
+            f"The images have different units ({', '.join(units)}): each has its own columns."
         )
+    unlisted = [entry.record.image for entry in entries if not entry.is_in_layout]
+    if unlisted and run.layout.columns:
+        notes.append(f"The layout lacks {counted(len(unlisted), 'image')}, such as {unlisted[0]}.")
     return notes
 
 
-def _earlier(ledger: Ledger, settings: Settings, own: set[str]) -> tuple[list[Row], list[str]]:
-    """The rows of other images in the folder, and notes on those that are left out."""
-    records = ledger.records()
-    contents = {record["stamp"] for record in records if record["name"] in own}
-    rows = []
-    notes = []
-    for record in records:
-        name = record["name"]
-        if name in own or "rows" not in record:
-            continue
-        if record["settings"] != settings_key(settings):
-            notes.append(f"{name} was made with other settings, and is left out of the tables.")
-        elif record["model"] != name_of(settings.model):
-            notes.append(f"{name} was made with another model, and is left out of the tables.")
-        elif record["stamp"] in contents and not Path(record["source"]).exists():
-            notes.append(f"{name} has been renamed, and counts under its new name only.")
-        elif ledger.output(name, REGIONS).exists():
-            rows += record["rows"]
-    return rows, notes
-
-
-def publish(ledger: Ledger, name: str, write: Callable[[Path], object]) -> None:
-    part = ledger.hidden / name
+def publish(project: Project, name: str, write: Callable[[Path], object]) -> None:
+    """One that the user has changed is set aside."""
+    part = project.hidden / name
     write(part)
-    ledger.note_summary(name, part)
-    part.replace(ledger.out / name)
+    run = project.run() or Run()
+    known = run.summaries.get(name, [])
+    target = project.folder / name
+    if target.exists() and stamp(target) not in known:
+        project.set_aside(target)
+    # Before it is moved into place, so that either version of it is then known as ours.
+    run.summaries[name] = [*known[-1:], stamp(part)]
+    project.write_run(run)
+    part.replace(target)

@@ -68,6 +68,13 @@ def _add_folder_flags(command: argparse.ArgumentParser) -> None:
         action="store_true",
         help="Also write each image's table of neighbouring pairs.",
     )
+    add("--pattern", help="Such as '{well}_w{channel}.tif'. channel, z and t join files.")
+    add("--layout", type=Path, metavar="FILE", help="A CSV that adds columns by those fields.")
+    add(
+        "--discard-corrections",
+        action="store_true",
+        help="Segment without the corrections that the folder holds. They are set aside.",
+    )
     add("--rois", action="store_true", help="Also write the outlines as ROIs for ImageJ.")
     add("--geojson", action="store_true", help="Also write the outlines as GeoJSON for QuPath.")
     add("--overwrite", action="store_true", help="Replace the results that are in the folder.")
@@ -168,6 +175,9 @@ def _segment(args: argparse.Namespace) -> int:
         corrections=args.corrections,
         per_file=args.per_file,
         neighbours=args.neighbours,
+        pattern=args.pattern,
+        layout=args.layout,
+        discard_corrections=args.discard_corrections,
         rois=args.rois,
         geojson=args.geojson,
         overwrite=args.overwrite,

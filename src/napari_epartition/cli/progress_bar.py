@@ -36,5 +36,6 @@ def run_and_report(batch: Batch) -> int:
     for kind, lines in (("warning", outcome.notes), ("failed", outcome.errors)):
         for line in lines:
             print(f"{kind}: {line}", file=sys.stderr)
-    print(f"{outcome.summary()}. Look through them in {batch.out / 'index.html'}")
+    ending = f"Look through them in {batch.out / 'index.html'}"
+    print(f"{outcome.summary()}. {ending if outcome.records else 'Nothing was changed.'}")
     return int(bool(outcome.errors))

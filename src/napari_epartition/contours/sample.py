@@ -22,6 +22,7 @@ WINDOW = 2048  # pixels: five of the largest objects across
 WINDOWS_READ = 36
 WINDOWS_KEPT = 3  # or as many small ones as fill the crops
 PLANES_READ = 9
+FIRST_LOOK = 256  # pixels: a corner of this side mostly shows that an image is not blank
 GOLDEN_RATIO = 0.6180339887
 MARGINS_CUT_BELOW = 2**28  # pixels. In a larger frame, finding them could mean reading much of it.
 SPIKE_PERCENTILES = (0.5, 99.5)  # a hot pixel stands out by more than this range
@@ -62,7 +63,15 @@ class Sample:
 
     def shows_something(self) -> bool:
         """Whether it holds more than noise and uneven light."""
-        return any(view.shows_something().any() for view in self.views)
+        first_look = self.views[0].part(0, 0, FIRST_LOOK)
+        views = [first_look, *self.views] if first_look.counted.all() else self.views
+        return any(view.shows_something().any() for view in views)
+
+    def is_whole_and_blank(self) -> bool:
+        """Whether it covers all of its frame, and shows nothing."""
+        covered = sum(math.prod(boxes.shape_of(window.box)) for window in self.windows)
+        is_whole = covered == math.prod(boxes.shape_of(self.frame.field))
+        return is_whole and not self.shows_something()
 
 
 class _Glance(NamedTuple):

@@ -18,7 +18,7 @@ from .evidence import Evidence
 REACHES = {2: (0.6, 1, 2, 4, 8), 3: (0.6, 1, 2)}  # typical diameters from the spot
 CLEAR = 0.3  # boundary values below this lie inside a region
 SPECK = 0.25  # of the diameter: a smaller clear area is no region of its own
-SMALLEST = 0.5  # likewise: the detector has then seen only a part of the object
+SMALLEST = 0.4  # likewise: the detector has then seen only a part of the object
 WORKING_REACH = 16  # pixels: the image is shrunk to this, so that every reach looks alike
 SMOOTHING = 1.0  # pixels, there
 PER_OCTAVE = 0.6  # a factor on an outline's contrast, for its reach being unusual
@@ -97,7 +97,7 @@ def _by_image(canvas: Canvas, evidence: Evidence, spot: Spot, reach: float) -> O
     basins = watershed(relief, markers, mask=is_free, compactness=0.1 / reach)
     inside = _piece_at(centre, basins == INSIDE)
 
-    rim = inside & ~ndimage.binary_erosion(inside, border_value=1)
+    rim = inside & ndimage.binary_dilation(is_free & ~inside)  # not that along other regions
     usual = np.median(slope[inside]) + np.median(slope) + 1e-9
     contrast = np.percentile(slope[rim], 25) / usual if rim.any() else 0.0
     return Outline(box, inside, float(contrast))

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..contours.colour import Colour
 from ..contours.detected import Detected
 from ..contours.sample import Sample
@@ -28,6 +30,7 @@ class FramePlan:
     plan: Plan
     guides: Guides
     cue: Detected | Supplied | Colour
+    is_blank: bool = False  # tissue has no background, so mere noise would be divided into cells
 
     @classmethod
     def of(cls, plan: Plan, guides: Guides, sample: Sample) -> FramePlan:
@@ -40,7 +43,9 @@ class FramePlan:
         cue = Detected.of(
             plan.model.detector, sample, plan.content, plan.size, has_nuclei=has_nuclei
         )
-        return cls(plan, guides, cue)
+        is_guided = guides.marks or guides.superpixels
+        is_blank = plan.content == "tissue" and not is_guided and sample.is_whole_and_blank()
+        return cls(plan, guides, cue, is_blank)
 
     @property
     def frame(self) -> Frame:
@@ -102,6 +107,8 @@ class FramePlan:
 
     def outside(self, box: Box) -> Array | None:
         """Where there is to be no region: off the mask, and where the image shows nothing."""
+        if self.is_blank:
+            return np.ones(boxes.shape_of(box), bool)
         missing = self.frame.missing(box)
         if not self.guides.mask:
             return missing

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,6 +55,7 @@ class Image:
     name: str | None = None
     notes: tuple[str, ...] = ()
     is_labels: bool = False  # as its file says
+    path: Path | None = None  # of that file
 
     @property
     def axis_letters(self) -> str:

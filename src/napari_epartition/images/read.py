@@ -95,7 +95,9 @@ def read_all(path: Path) -> dict[str, Image]:
         series = READERS[path.suffix.lower()](path)
     if not series:
         raise ValueError(f"Cannot read {path.name}: it holds no image")
-    return {name: replace(image, name=path.name) for name, image in series.items()}
+    return {
+        name: replace(image, name=path.name, path=path.absolute()) for name, image in series.items()
+    }
 
 
 def stated(path: Path) -> Image | None:
@@ -108,7 +110,7 @@ def stated(path: Path) -> Image | None:
     # The pixels came from another reader, which may know more formats.
     with suppress(*BAD_INPUT), reading(path):
         (image,) = (read_series(path, 0) if reader is _tiff else read_all(path)).values()
-        return replace(image, name=path.name)
+        return replace(image, name=path.name, path=path.absolute())
     return None
 
 

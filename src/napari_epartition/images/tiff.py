@@ -129,14 +129,15 @@ def _ome_channel_names(pixels: ElementTree.Element) -> tuple[str, ...] | None:
     return names if names and all(names) else None
 
 
-def first_of_set(path: Path) -> Path:
-    """The file with the first plane, where an OME-TIFF is spread over several."""
-    # Damage is reported when the file is read.
-    with suppress(ValueError), reading(path), tifffile.TiffFile(path) as file:
-        series = file.series[0]
-        if series.is_multifile and (page := series[0]):
-            return Path(page.parent.filehandle.path)
-    return path
+def files_of_set(path: Path) -> list[Path]:
+    """In the order of their planes, where an OME-TIFF is spread over several; else just this."""
+    if ".ome.tif" in path.name.lower():
+        # Damage is reported when the file is read.
+        with suppress(ValueError), reading(path), tifffile.TiffFile(path) as file:
+            if file.series[0].is_multifile:
+                pages = filter(None, file.series[0].pages)
+                return list(dict.fromkeys(Path(page.parent.filehandle.path) for page in pages))
+    return [path]
 
 
 def _resolution(file: Any, page: Any) -> Lengths:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
+import io
 import math
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +17,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ENCODING = "utf-8-sig"  # without the mark, Excel misreads µ and every name that is not ASCII
+LINE_END = b"\r\n"
 
 
 def as_text(cell: Any) -> Any:
     """A spreadsheet would run text that begins like a formula. An apostrophe keeps it text."""
     if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{cell}"
+        return cell if re.fullmatch(r"-\d+(\.\d+)?", cell) else f"'{cell}"
     return cell
 
 
@@ -55,24 +59,39 @@ def _cells(column: pd.Series) -> list[Any]:
     return [as_text(cell) for cell in column.fillna("")]
 
 
-def join_files(path: Path, parts: Sequence[Path]) -> None:
-    """One file with the rows of all. Cells of a column that a part lacks stay empty."""
-    names = (name for part in parts for name in next(_read_rows(part), ()))
-    header = list(dict.fromkeys(names)) or ["image", "frame", "label"]
-    write_rows(path, header, (row for part in parts for row in _rows_under(header, part)))
+def join_files(path: Path, parts: Mapping[Path, Mapping[str, str]], further: Sequence[str]) -> None:
+    """One file with the rows of all, and each part's texts in ``further`` columns at the end.
+
+    Cells of a column that a part lacks stay empty.
+    """
+    headers = {part: _header(part) for part in parts}
+    names = (name for header in dict.fromkeys(headers.values()) for name in header)
+    header = tuple(dict.fromkeys(names)) or ("image", "frame", "label")
+    with whole_file(path) as target, target.open("wb") as file:
+        file.write(codecs.BOM_UTF8 + _line([*header, *map(as_text, further)]))
+        for part, texts in parts.items():
+            if headers[part] == header:  # as bytes, which is many times as fast
+                _, _, body = part.read_bytes().partition(LINE_END)
+            else:
+                body = b"".join(map(_line, _rows_under(header, part)))
+            if further:
+                ending = _line(["", *(as_text(texts.get(name, "")) for name in further)])
+                body = body.replace(LINE_END, ending)
+            file.write(body)
 
 
-def _read_rows(path: Path) -> Iterator[list[str]]:
+def _line(cells: Iterable[Any]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerow(cells)
+    return text.getvalue().encode("utf-8", "backslashreplace")
+
+
+def _header(path: Path) -> tuple[str, ...]:
     with path.open(newline="", encoding=ENCODING) as file:
-        yield from csv.reader(file)
+        return tuple(next(csv.reader(file), ()))
 
 
-def _rows_under(header: list[str], path: Path) -> Iterator[list[str]]:
-    rows = _read_rows(path)
-    own_header = next(rows, [])
-    if own_header == header:
-        yield from rows
-        return
-    for row in rows:
-        cells = dict(zip(own_header, row, strict=True))
-        yield [cells.get(name, "") for name in header]
+def _rows_under(header: Sequence[str], path: Path) -> Iterator[list[str]]:
+    with path.open(newline="", encoding=ENCODING) as file:
+        for cells in csv.DictReader(file):
+            yield [cells.get(name, "") for name in header]

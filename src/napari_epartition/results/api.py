@@ -148,8 +148,20 @@ def as_image(image: Any) -> Image:
     return image if isinstance(image, Image) else Image(as_array(image))
 
 
-def as_pixels(given: Any) -> Any:
-    return as_image(given).data if isinstance(given, str | os.PathLike | Image) else given
+def as_labels(given: Any, image: Image) -> Any:
+    """A file's own order of axes is turned into the image's."""
+    if not isinstance(given, str | os.PathLike | Image):
+        return given
+    labels = as_image(given)
+    if labels.axes in (None, image.label_axes) or sorted(labels.axis_letters) != sorted(
+        image.label_axes
+    ):
+        return labels.data
+    import dask.array
+
+    order = [labels.axis_letters.index(axis) for axis in image.label_axes]
+    is_lazy = not isinstance(labels.data, np.ndarray)
+    return (dask.array.asarray(labels.data) if is_lazy else labels.data).transpose(order)
 
 
 def as_settings(settings: Settings | str | os.PathLike[str] | None) -> Settings:
@@ -159,3 +171,25 @@ def as_settings(settings: Settings | str | os.PathLike[str] | None) -> Settings:
         kind = type(settings).__name__
         raise TypeError(f"settings must be a Settings or a file's path, not {kind}")
     return settings or Settings()
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    image: str | os.PathLike[str] | None = None,
+    progress: Monitor | None = None,
+) -> Result:
+    """Open what `Result.save` or the widget saved. The labels are exactly the saved ones.
+
+    Parameters
+    ----------
+    path : path
+    image : path, optional
+        Where the image's file is now, if it has moved without the work.
+    progress : callable, optional
+        As for `segment`.
+    """
+    from . import work  # zarr takes long to import
+
+    with watching(progress):
+        return Result(work.load(Path(path), None if image is None else Path(image)))

@@ -6,9 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ..corrections.correction import Correction
 from ..corrections.evidence import Evidence
 from ..store.canvas import Canvas
+from ..store.labels import Labels
+from ..store.stack import Stack
 from .segmentation import Segmentation
 
 if TYPE_CHECKING:
@@ -80,3 +84,8 @@ def _with_edits(before: Segmentation, editor: Editor) -> Segmentation:
     return replace(
         before, labels=canvas.labels, reports=tuple(reports), dropped=dropped, changed=changed
     )
+
+
+def with_labels(before: Segmentation, shown: Stack) -> Segmentation:
+    """With a copy of labels that another plugin or a script has changed."""
+    return replace(before, labels=Labels([Stack(shown.data.astype(np.int32), shown.axes)]))

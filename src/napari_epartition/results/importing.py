@@ -19,7 +19,7 @@ from ..planning.request import LARGEST_SIZE, SMALLEST_SIZE, Request
 from ..runtime.monitor import Monitor, watching
 from ..settings.kinds import AUTO, NONE
 from ..settings.options import Settings
-from .api import as_image, as_pixels
+from .api import as_image, as_labels
 from .making import run
 from .result import Result
 from .segmentation import Segmentation
@@ -67,7 +67,7 @@ def from_labels(
         corrections = load_corrections(corrections, request.image)
     with watching(progress):
         path = None if out is None else Path(out)
-        return Result(imported(request, as_pixels(labels), corrections, path))
+        return Result(imported(request, as_labels(labels, request.image), corrections, path))
 
 
 def imported(

@@ -145,6 +145,12 @@ class Result:
         """
         return doubting.doubts(self._segmentation, n, doubting.all_windows(self._segmentation))
 
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write all of the work to one .zarr folder, which `load` and the widget open."""
+        from . import work
+
+        work.save(self._segmentation, Path(path), overwrite=overwrite)
+
     def save_corrections(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a file that ``corrections=`` and ``--corrections`` replay on this image."""
         image = self._segmentation.measured

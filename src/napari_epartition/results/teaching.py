@@ -21,7 +21,7 @@ from ..runtime.arrays import Array, Box
 from ..runtime.monitor import Monitor, watching
 from ..settings.options import Settings
 from ..store.canvas import Canvas
-from .api import as_image, as_pixels, as_settings
+from .api import as_image, as_labels, as_settings
 from .result import Result
 from .segmentation import Segmentation
 
@@ -88,9 +88,11 @@ def example_of(request: Request, labels: Any, checked: Any) -> Example:
             checked = corrected_areas(labels)
         labels = labels.levels[0]
     image = request.image
-    guide = Guide.of_every_pixel("labels", as_pixels(labels), image)
+    guide = Guide.of_every_pixel("labels", as_labels(labels, image), image)
     return Example(
-        request, guide, None if checked is None else Guide.of("checked", as_pixels(checked), image)
+        request,
+        guide,
+        None if checked is None else Guide.of("checked", as_labels(checked, image), image),
     )
 
 

@@ -33,3 +33,21 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """Like `whole_file`. One that is there is removed only once the new one has its name."""
+    part = path.with_name(f".{uuid.uuid4().hex}.part{path.suffix}")
+    earlier = path.with_name(f"{path.stem}.before{path.suffix}")
+    try:
+        yield part
+        if not path.exists():
+            part.rename(path)
+            return
+        refuse_existing(earlier)
+        path.rename(earlier)
+        part.rename(path)
+        remove(earlier)
+    finally:
+        remove(part)

@@ -14,7 +14,7 @@ from .controls import plain_text
 NO_VALUE = (0.5, 0.5, 0.5, 1.0)
 NEGATIVE = (0.24, 0.61, 0.91, 1.0)
 POSITIVE = (0.94, 0.54, 0.14, 1.0)
-MOST_LISTED = 2**21  # ids, for which a plain list of colours is much quicker than a dictionary
+MOST_LISTED = 2**16 - 2  # ids that napari takes a plain list of colours for
 
 
 def by_value(shares: Array) -> Array:

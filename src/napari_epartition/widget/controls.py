@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from magicgui import widgets
+from napari.utils.events import disconnect_events
 from qtpy.QtCore import QEvent, QObject, Qt
 from qtpy.QtWidgets import (
     QComboBox,
@@ -58,6 +59,13 @@ def layer_box(
         return [(optional, None), *present] if optional else present
 
     return narrow(widgets.ComboBox(label=label, choices=choices, tooltip=tip(tooltip)))
+
+
+def path_box(label: str, tooltip: str, mode: str) -> Any:
+    """``mode`` is "d" for a folder, and "r" for a file."""
+    box = widgets.FileEdit(label=label, mode=mode, tooltip=tip(tooltip))  # type: ignore[arg-type]
+    box.choose_btn.text = "Choose"
+    return box
 
 
 def plain_text(*parents: QWidget) -> None:
@@ -143,6 +151,16 @@ class Fold:
         self.in_use.visible = bool(self.in_use.value) and not is_open
 
 
+def stop_listening(listener: object, viewer: Any) -> None:
+    for events in (
+        viewer.events,
+        viewer.dims.events,
+        viewer.layers.events,
+        viewer.layers.selection.events,
+    ):
+        disconnect_events(events, listener)
+
+
 class Watcher(QObject):
     """Calls back when a widget is closed, or taken out of its dock."""
 
@@ -164,12 +182,11 @@ def ask_to_save(parent: QWidget, title: str, name: str) -> Path | None:
     return Path(path) if path else None
 
 
-def ask_to_replace(parent: QWidget, folder: Path) -> bool:
-    question = f"{folder} holds results already. Replace them? If not, only missing ones are made."
+def ask_to_replace(parent: QWidget, question: str) -> bool:
     buttons = QMessageBox.StandardButton
     return (
         QMessageBox.question(
-            parent, "Replace the results?", question, buttons.Yes | buttons.No, buttons.No
+            parent, "Replace?", tip(question), buttons.Yes | buttons.No, buttons.No
         )
         == buttons.Yes
     )

@@ -42,14 +42,20 @@ LINES_SHOWN = 200
 
 
 class CorrectPanel:
-    def __init__(self, shell: Shell, replay: Callable[[Sequence[Correction]], None]) -> None:
-        """``replay`` solves again, with other corrections."""
+    def __init__(
+        self,
+        shell: Shell,
+        replay: Callable[[Sequence[Correction]], None],
+        wanted: Callable[[], Sequence[Correction]],
+    ) -> None:
+        """``replay`` solves again with other corrections. ``wanted`` gives its latest ones."""
         self.shell = shell
         self.viewer = shell.viewer
         self.tools = Tools()
         self.review = Review()
         self.output: Output | None = None
         self._replay = replay
+        self._wanted = wanted
         self._mouse: Mouse | None = None
         self._marks: Marks | None = None
         self._lay_out()
@@ -234,6 +240,7 @@ class CorrectPanel:
         if self.output and path:
             labelled = self.output.segmentation
             save_corrections(path, labelled.corrections, labelled.measured, overwrite=True)
+            self.output.note_saved(labelled.corrections)
             self.shell.say(f"Saved {path.name}.")
 
     def _load(self) -> None:
@@ -245,5 +252,5 @@ class CorrectPanel:
             self._replay([*others, *loaded])
 
     def _take_back(self) -> None:
-        if self.output and self.output.segmentation.corrections:
-            self._replay(self.output.segmentation.corrections[:-1])
+        if corrections := self._wanted():
+            self._replay(corrections[:-1])

@@ -1,112 +1,321 @@
-"""Saving and loading settings, and running them on a folder."""
+"""The "Folder" widget: run a folder, go through its images, and write corrections back."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from ..settings.kinds import AUTO, NONE
-from ..settings.options import Settings, changed
-from .controls import ask_for_folder, ask_to_open, ask_to_replace, ask_to_save, group, row
-from .form import Form
+import napari
+from magicgui import widgets
+from qtpy.QtCore import QTimer, QUrl
+from qtpy.QtGui import QDesktopServices
+from qtpy.QtWidgets import QSizePolicy
+
+from ..batch import reviewing
+from ..batch.folder import Batch, Outcome, run_batch
+from ..batch.project import Project
+from ..corrections.correction import Correction
+from ..results.segmentation import Segmentation
+from ..settings.options import Settings
+from .controls import Watcher, ask_to_replace, group, holder, narrow, note, path_box, row, tip
+from .opening import Opened
 from .output import Output
+from .private import plain_viewer
+from .runner import Runner
+from .segment import Segment
 from .shell import Shell
+from .state.listing import Listing, preview
+from .table_view import TableView
 
-if TYPE_CHECKING:
-    from ..batch.folder import Outcome
+FROM_SEGMENT = "those in Segment"
+AUTOMATIC = "automatic"
+OWN = "the folder's own"
+LINES_SHOWN = 4
+SETTLE = 300  # milliseconds after an edit, before it is written back
 
-LINES_SHOWN = 5
+
+@dataclass
+class _Review:
+    """The image that is open."""
+
+    project: Project
+    name: str
+    output: Output
+    first: Segmentation
+    fingerprint: str
+    written: tuple[Correction, ...]
 
 
-class FolderPanel:
-    def __init__(
-        self,
-        shell: Shell,
-        form: Form,
-        output: Callable[[], Output | None],
-    ) -> None:
-        self.shell = shell
-        self.form = form
-        self._output = output
-        self.widget = group(
-            row(
-                shell.button(
-                    "Save settings",
-                    "Write the settings to a file, with the content and size that were chosen.",
-                    self.save,
+class Folder(widgets.Container):  # type: ignore[type-arg]
+    def __init__(self, napari_viewer: napari.Viewer) -> None:
+        super().__init__(labels=False)
+        self.viewer = plain_viewer(napari_viewer)
+        self.shell = Shell(self.viewer)
+        self.runner = self.shell.runner
+        self.previewer = Runner(self.native)
+        self.writer = Runner(self.native)
+        self.timer = QTimer(self.writer, singleShot=True, interval=SETTLE)
+        self.listing = Listing()
+        self._review: _Review | None = None
+        self._make_controls()
+        self._lay_out()
+        self._connect()
+
+    def _make_controls(self) -> None:
+        self.images = path_box("images", "The folder of images.", "d")
+        self.pattern = widgets.LineEdit(
+            label="names",
+            tooltip=tip(
+                "How the files are named, if that says something. The fields channel, z and t join "
+                "files into one image. Every other field becomes a column."
+            ),
+        )
+        self.pattern.native.setPlaceholderText("such as {well}_w{channel}.tif")
+        self.plate_layout = path_box(
+            "layout", "A CSV file that gives each well its condition.", "r"
+        )
+        self.results = path_box("results", "A new folder for the results, or an earlier one.", "d")
+        self.settings = narrow(
+            widgets.ComboBox(
+                label="settings",
+                choices=[FROM_SEGMENT, AUTOMATIC, OWN],
+                tooltip=tip("Those of the Segment widget, none, or those of the results folder."),
+            )
+        )
+        self.preview = note()
+        self.view = TableView()
+        self.view.setToolTip(tip("The doubtful images come first. Click one to open it."))
+        self.view.horizontalHeader().setStretchLastSection(True)
+        self.reason = widgets.LineEdit(tooltip=tip("Why the open image is excluded."))
+        self.reason.native.setPlaceholderText("reason")
+
+    def _lay_out(self) -> None:
+        button = self.shell.button
+        listed = holder(self.view)
+        self.extend(
+            [
+                group(self.images, self.pattern, self.plate_layout, self.results, self.settings),
+                self.preview,
+                row(
+                    button("Run the folder", "Segment every image alike.", self.run),
+                    self.shell.cancel_button,
+                    button("Show the report", "Open the plots in the browser.", self._show_report),
                 ),
-                shell.button("Load settings", "Fill in the form from a settings file.", self.load),
-            ),
-            shell.button(
-                "Run on a folder",
-                "Segment every image in a folder alike, into labels and one table.",
-                self.run,
-            ),
-            labels=False,
+                self.shell.progress,
+                self.shell.message,
+                listed,
+                row(
+                    button("Previous", "Open the image before this.", partial(self.step, -1)),
+                    button("Next", "Open the next image, to correct it.", partial(self.step, 1)),
+                ),
+                row(
+                    self.reason,
+                    button("Exclude", "Leave the open image out of the tables.", self._exclude),
+                    button("Include", "Take it back in.", partial(self._set_excluded, None)),
+                ),
+            ]
         )
+        self.native.layout().setStretch(self.index(listed), 1)
+        self.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
 
-    def settings(self) -> Settings:
-        """The form's, with what it leaves open as the last run on this image chose it."""
-        state = self.form.state
-        if state.image is None:
-            return changed(Settings(), state.keywords())
-        if state.guides:
-            roles = " and ".join(state.guides)
-            raise ValueError(f"Settings cannot hold other layers: first set the {roles} to none")
-        order = self.form.order()
-        settings = order.settings_for_files()
-        output = self._output()
-        if not output or output.origin.guides or output.origin.layer is not state.image:
-            return settings
-        plan = output.segmentation.plan
-        if settings.content not in (AUTO, plan.content):
-            return settings
-        size = float(f"{plan.size * order.request().image.pixel:.6g}")
-        settings = replace(settings, content=plan.content, size=settings.size or size)
-        if settings.nuclei is not None:
-            return settings
-        if plan.nuclei is None:
-            return replace(settings, nuclei=NONE)
-        (channel,) = plan.nuclei.channels
-        numbers = order.source.numbers
-        nucleus_size = settings.nucleus_size or float(f"{plan.nuclei.size / plan.size * size:.6g}")
-        return replace(
-            settings, nuclei=numbers[channel] if numbers else channel, nucleus_size=nucleus_size
-        )
+    def _connect(self) -> None:
+        self.images.changed.connect(self._images_chosen)
+        self.pattern.changed.connect(self._preview)
+        self.results.changed.connect(self._results_chosen)
+        self.previewer.failed.connect(self._previewed)
+        self.writer.failed.connect(self.shell.failed)
+        self.timer.timeout.connect(self._write_back)
+        self.view.row_chosen.connect(lambda place: self.shell.attempt(partial(self.open, place)))
+        self._watcher = Watcher(self.native, self._closed)
 
-    def save(self) -> None:
-        settings = self.settings()
-        if path := ask_to_save(self.widget.native, "Save settings", "settings.toml"):
-            settings.save(path, overwrite=True)
-            self.shell.say(f"Saved {path.name}.")
+    def _segment(self) -> Segment:
+        _, segment = self.viewer.window.add_plugin_dock_widget("napari-epartition", "Segment")
+        return segment
 
-    def load(self) -> None:
-        if path := ask_to_open(self.widget.native, "Load settings", "*.toml"):
-            self.shell.say("\n".join(self.form.show(Settings.load(path))))
+    @staticmethod
+    def _path(box: Any) -> Path | None:
+        text = box.line_edit.value.strip()
+        return Path(text).expanduser() if text else None
+
+    def _images_chosen(self) -> None:
+        self._preview()
+        images = self._path(self.images)
+        if images and images.name:
+            self.results.line_edit.native.setPlaceholderText(f"{images.name}_results")
+
+    def _out(self) -> Path:
+        images = self._path(self.images)
+        beside = images and images.with_name(f"{images.name}_results")
+        if out := self._path(self.results) or beside:
+            return out
+        raise ValueError("Choose a folder of images first")
+
+    def _preview(self) -> None:
+        images = self._path(self.images)
+        if images and images.is_dir():
+            self.previewer.start(partial(preview, images, self.pattern.value), self._previewed)
+
+    def _previewed(self, text: object) -> None:
+        self.preview.value = str(text)
+        self.preview.visible = True
+
+    def _results_chosen(self) -> None:
+        out = self._path(self.results)
+        if out and Project(out).hidden.is_dir():
+            self.shell.attempt(partial(self.shell.start, partial(Listing.of, out), self._resume))
+
+    def _resume(self, listing: Listing) -> None:
+        """Fill in how an earlier run was set up."""
+        self._set_listing(listing)
+        project = listing.project
+        known = [entry.record for entry in listing.entries if entry.record.sources]
+        if project and known:
+            pattern = run.pattern if (run := project.run()) else ""
+            self.settings.value = OWN
+            self.pattern.value = self.pattern.value or pattern
+            images = project.sources_of(known[0])[0].parents[pattern.count("/")]
+            if not self._path(self.images) and images.is_dir():
+                self.images.value = images
+
+    def _set_listing(self, listing: Listing) -> None:
+        listing.current = self.listing.current if listing.project == self.listing.project else None
+        self.listing = listing
+        self._show_list()
+
+    def _show_list(self) -> None:
+        table = self.listing.table()
+        self.view.show_table(table, list(table))
+        if self.listing.place is not None:
+            self.view.go_to(self.listing.place)
 
     def run(self) -> None:
-        from ..batch.folder import Batch, run_batch
-
-        settings = self.settings()
-        source = ask_for_folder(self.widget.native, "The folder of images")
-        if source and (out := ask_for_folder(self.widget.native, "The folder for the results")):
-            overwrite = (out / "settings.toml").exists() and ask_to_replace(self.widget.native, out)
-            self.shell.start(
-                lambda: run_batch(
-                    Batch(inputs=[source], out=out, settings=settings, overwrite=overwrite)
-                ),
-                lambda done: self._report(done, out),
-            )
-
-    def _report(self, outcome: Outcome, out: Path) -> None:
-        lines = [*outcome.errors, *outcome.notes][:LINES_SHOWN]
-        self.shell.say(
-            "\n".join(
-                [
-                    f"{outcome.summary()}. See regions.csv, images.csv and index.html in {out}.",
-                    *lines,
-                ]
-            )
+        out = self._out()
+        images = self._path(self.images)
+        if images is None:
+            raise ValueError("Choose a folder of images first")
+        self._finish_review()
+        earlier = Project(out).settings() if Project(out).records() else None
+        settings = earlier if self.settings.value == OWN and earlier else Settings()
+        if self.settings.value == FROM_SEGMENT:
+            settings = self._segment().files.settings()
+        question = (
+            f"{out.name} holds results. Make them anew with these settings? Corrections stay."
         )
+        overwrite = (
+            bool(earlier) and settings is not earlier and ask_to_replace(self.native, question)
+        )
+        batch = Batch(
+            inputs=[images],
+            out=out,
+            settings=settings,
+            pattern=self.pattern.value,
+            layout=self._path(self.plate_layout),
+            overwrite=overwrite,
+        )
+        self.shell.start(lambda: (run_batch(batch), Listing.of(out)), self._ran)
+
+    def _ran(self, done: tuple[Outcome, Listing]) -> None:
+        outcome, listing = done
+        self._set_listing(listing)
+        lines = [*outcome.errors, *outcome.notes][:LINES_SHOWN]
+        self.shell.say("\n".join([f"{outcome.summary()}. Press Next to go through them.", *lines]))
+
+    def _show_report(self) -> None:
+        path = self._out() / "index.html"
+        if not path.exists():
+            raise ValueError("There is no report yet: run the folder first")
+        QDesktopServices.openUrl(QUrl.fromLocalFile(str(path.absolute())))
+
+    def step(self, step: int) -> None:
+        place = self.listing.beside(step, self.view.rows.order.tolist())
+        if place is None:
+            raise ValueError(
+                "There is no further image" if self.listing.entries else "Run a folder first"
+            )
+        self.open(place)
+
+    def open(self, place: int) -> None:
+        project = self.listing.project
+        name = self.listing.names[place]
+        if project:
+            self._finish_review()
+            self.shell.start(
+                lambda: Opened.of(reviewing.open_image(project, name), name),
+                partial(self._opened, project, name),
+            )
+
+    def _opened(self, project: Project, name: str, opened: Opened) -> None:
+        before = self._review
+        self._finish_review()  # of what was corrected while this one was opened
+        if before:
+            before.output.changed.disconnect(self._edited)
+        output = self._segment().show_work(opened, before.output if before else None)
+        first = output.segmentation
+        self._review = _Review(project, name, output, first, output.fingerprint, first.corrections)
+        output.changed.connect(self._edited)
+        self.listing.current = name
+        self._show_list()
+        self.reason.value = project.record(name).excluded or ""
+        self.shell.say("Corrections go into this image's files and the tables by themselves.")
+
+    def _edited(self) -> None:
+        self.timer.start()
+
+    def _unwritten(self) -> tuple[_Review, Segmentation] | None:
+        review = self._review
+        if review is None or review.output.fingerprint != review.fingerprint:
+            return None
+        now = review.output.segmentation
+        return None if now.corrections == review.written else (review, now)
+
+    def _write_back(self) -> None:
+        if self.writer.busy:
+            self.timer.start()
+        elif unwritten := self._unwritten():
+            review, now = unwritten
+
+            def write() -> Listing:
+                reviewing.write_back(review.project, review.name, review.first, now)
+                return Listing.of(review.project.folder)
+
+            self.writer.start(write, partial(self._written, review, now))
+
+    def _written(self, review: _Review, now: Segmentation, listing: Listing) -> None:
+        review.written = now.corrections
+        review.output.note_saved(now.corrections)
+        if listing.project == self.listing.project:
+            self.listing.update(listing)
+            self._show_list()
+
+    def _finish_review(self) -> None:
+        """Write what is left at once."""
+        self.timer.stop()
+        self.writer.cancel()
+        if unwritten := self._unwritten():
+            review, now = unwritten
+            reviewing.write_back(review.project, review.name, review.first, now)
+            self._written(review, now, Listing.of(review.project.folder))
+
+    def _exclude(self) -> None:
+        if not self.reason.value.strip():
+            raise ValueError("Type the reason first: it goes into the table of images")
+        self._set_excluded(self.reason.value.strip())
+
+    def _set_excluded(self, reason: str | None) -> None:
+        project = self.listing.project
+        if not (project and self.listing.current):
+            raise ValueError("Open an image first")
+        self._finish_review()
+        reviewing.exclude(project, self.listing.current, reason)
+        self.listing.update(Listing.of(project.folder))
+        self._show_list()
+
+    def _closed(self) -> None:
+        self.shell.attempt(self._finish_review)
+        for runner in (self.runner, self.previewer, self.writer):
+            runner.close()
+        if self._review:
+            self._review.output.changed.disconnect(self._edited)
+            self._review = None

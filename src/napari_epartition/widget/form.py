@@ -26,6 +26,7 @@ from .source import channel_layers, describe
 from .state.form import SHOWN, FormState, ImageEntries, as_entry
 
 BY_IMAGE: WeakKeyDictionary[Any, ImageEntries] = WeakKeyDictionary()  # it outlives the widget
+BY_VIEWER: WeakKeyDictionary[Any, FormState] = WeakKeyDictionary()  # likewise
 FIRST = ("content", "size", "axes", "channel", "nuclei")
 ADVANCED = ("nucleus_size", "superpixels", "solver", "tile")
 PLACED_ELSEWHERE = ("granularity", "one_per_seed")
@@ -62,7 +63,7 @@ class Form:
 
     def __init__(self, viewer: Any) -> None:
         self.viewer = viewer
-        self.state = FormState(BY_IMAGE)
+        self.state = BY_VIEWER.setdefault(viewer, FormState(BY_IMAGE))
         self._is_following = False
         self.image = layer_box(
             viewer, "image", (layers.Image,), "The image in which to find cells or nuclei."
@@ -231,13 +232,27 @@ class Form:
         rescale(self.viewer, self.image.value, order.axes, order.request().image)
         self.refresh()
 
+    def forget(self, images: list[Any]) -> None:
+        """What was entered for layers that now show another image."""
+        for layer in images:
+            BY_IMAGE.pop(layer, None)
+
+    def show_opened(self, settings: Settings, image: Image, *, keeps_model: bool) -> None:
+        """The settings of work that was opened, whose channels are layers now."""
+        model = self.state.teaching.model
+        is_split = "C" not in describe(self.image.value).axis_letters
+        self.show(replace(settings, axes=image.label_axes if is_split else image.axes))
+        if keeps_model and model:  # which was learnt while going through a folder
+            self.state.teaching.use(model)
+
     def show(self, settings: Settings) -> tuple[str, ...]:
         """Fill in the controls, as the settings apply to the chosen image. Gives any warnings."""
         notes: tuple[str, ...] = ()
         if self.image.value is not None:
             image = describe(self.image.value)
-            request = Request.of(image, replace(settings, axes=_layer_axes(settings, image)))
-            settings = request.settings
+            for_layer = replace(settings, axes=_layer_axes(settings, image), nuclei=None)
+            request = Request.of(image, for_layer)
+            settings = replace(request.settings, nuclei=settings.nuclei)
             notes = request.notes
             stated = (*CALIBRATION, "unit")
             own = [name for name in stated if getattr(image, name) == getattr(settings, name)]

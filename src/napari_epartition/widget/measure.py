@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 from magicgui import widgets
 from napari import layers
+from napari.utils.events import disconnect_events
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QSizePolicy, QSplitter
 
 from ..settings.gate import COLUMN, Gate
 from ..settings.kinds import GATE
 from . import colouring, private
-from .controls import Watcher, group, holder, layer_box, narrow, note, row, tip
+from .controls import Watcher, group, holder, layer_box, narrow, note, row, stop_listening, tip
 from .distribution import Distribution
 from .exporting import ExportPanel
 from .live_table import LiveTable
@@ -159,6 +160,7 @@ class Measure(widgets.Container):  # type: ignore[type-arg]
         layer.mouse_drag_callbacks.append(self._clicked)
         if output := Output.of(layer):
             output.changed.connect(self._measure)
+            output.gated.connect(self._rule_changed)
             self.state.gate = Gate.parse(output.positive) if output.positive else None
         else:
             for event in (layer.events.paint, layer.events.data, layer.events.set_data):
@@ -166,6 +168,14 @@ class Measure(widgets.Container):  # type: ignore[type-arg]
         with self.image_box.changed.blocked():
             self.image_box.value = self._image_under(layer)
         self._measure()
+
+    def _rule_changed(self) -> None:
+        """It was typed in the Segment widget."""
+        output = Output.of(self.layer)
+        gate = Gate.parse(output.positive) if output and output.positive else None
+        if gate != self.state.gate:
+            self.state.gate = gate
+            self._measured(self.state.table)
 
     def _image_under(self, layer: Any) -> Any:
         images = self.image_box.choices[1:]
@@ -179,9 +189,10 @@ class Measure(widgets.Container):  # type: ignore[type-arg]
         if self.layer is not None:
             self._restore_colours()
             self.layer.mouse_drag_callbacks.remove(self._clicked)
-            self.layer.events.disconnect(self)
+            disconnect_events(self.layer.events, self)
             if output := Output.of(self.layer):
                 output.changed.disconnect(self._measure)
+                output.gated.disconnect(self._rule_changed)
             self.layer = None
 
     def _touched(self, event: Any) -> None:
@@ -331,7 +342,4 @@ class Measure(widgets.Container):  # type: ignore[type-arg]
         self.runner.close()
         self.live.close()
         self._let_go()
-        self.viewer.layers.events.disconnect(self)
-        self.viewer.layers.selection.events.disconnect(self)
-        self.viewer.dims.events.disconnect(self)
-        self.viewer.events.theme.disconnect(self)
+        stop_listening(self, self.viewer)

@@ -70,6 +70,7 @@ class NucleusLayer:
         for time, box in changed:
             shown.write(time, box, segmentation.read_nuclei(time, box))
         self.layer.refresh()
+        self.layer.events.data(value=self.layer.data)
 
 
 def _emptied(layer: Any) -> Any:

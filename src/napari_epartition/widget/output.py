@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,16 +15,18 @@ from napari.layers import Labels
 from psygnal import Signal
 
 from ..corrections.correction import Correction
+from ..corrections.differences import differences, drawings
 from ..results import editing, tables, wording
 from ..results.segmentation import Segmentation
 from ..runtime.arrays import Box, Lazy
+from ..settings.gate import Gate
 from ..settings.options import Settings
 from ..store.stack import Stack
 from . import private
 from .nucleus_layer import NucleusLayer, layer_data, view_of
 from .placement import Placement, move_to, transform_of
 from .source import channel_layers
-from .state import painting
+from .state import recovery
 from .state.history import History
 from .state.measuring import KEYS
 
@@ -43,6 +46,7 @@ class Ready(NamedTuple):
     segmentation: Segmentation
     levels: list[Lazy]  # for the layer to keep, and to be painted on
     fingerprint: str  # of the image, as it was then
+    is_saved: bool = False
 
     @classmethod
     def of(cls, segmentation: Segmentation, fingerprint: str) -> Ready:
@@ -66,7 +70,9 @@ class _TableCache:
                     replace(labelled, settings=replace(labelled.settings, positive=None))
                 )
                 self._labels = labelled.labels
-            return tables.with_positives(self._table.copy(deep=False), positive)
+            table = self._table.copy(deep=False)
+        has_its_column = positive and Gate.parse(positive).column in table  # it may be in old units
+        return tables.with_positives(table, positive if has_its_column else None)
 
 
 class Output:
@@ -76,6 +82,9 @@ class Output:
     gated = Signal()
 
     def __init__(self, ready: Ready, origin: Origin, placement: Placement) -> None:
+        self.fingerprint = ""
+        self.left_behind: list[Correction] = []  # by an earlier session, and never saved
+        self._saved: tuple[Correction, ...] = ()
         self._start(ready, origin, placement)
         self.layer = Labels(
             self._data(ready.levels),
@@ -99,6 +108,7 @@ class Output:
         return getattr(layer, "epartition_output", None)
 
     def _start(self, ready: Ready, origin: Origin, placement: Placement) -> None:
+        is_other_image = ready.fingerprint != self.fingerprint
         self.origin = origin
         self.placement = placement
         self.fingerprint = ready.fingerprint
@@ -107,6 +117,9 @@ class Output:
         self._has_foreign_edits = False
         self.positive = ready.segmentation.settings.positive
         self._table = _TableCache()
+        if is_other_image:
+            self._saved = ready.segmentation.corrections if ready.is_saved else ()
+            self.left_behind = [] if origin.crop else recovery.unsaved(ready.fingerprint)
 
     @property
     def segmentation(self) -> Segmentation:
@@ -116,8 +129,8 @@ class Output:
     def as_shown(self) -> Segmentation:
         """Also with what scripts and other plugins have changed, of which napari says nothing."""
         current = self.segmentation
-        if current.in_memory and painting.differences(current.labels, self._shown()):
-            self._history.amend(painting.with_labels(current, self._shown()))
+        if current.in_memory and differences(current.labels, self._shown()):
+            self._history.amend(editing.with_labels(current, self._shown()))
             self._has_foreign_edits = True
         return self._history.current
 
@@ -160,6 +173,32 @@ class Output:
         self._display(before, [after])
         known = wording.warnings(before)
         return [warning for warning in wording.warnings(after) if warning not in known]
+
+    def hide(self) -> None:
+        for layer in filter(None, (self.layer, self.nuclei.layer)):
+            layer.visible = False
+
+    def rename(self, name: str) -> None:
+        self.layer.name = f"{name} labels"
+        if self.nuclei.layer:
+            self.nuclei.layer.name = f"{name} nuclei"
+
+    def note_saved(self, corrections: tuple[Correction, ...]) -> None:
+        self._saved = corrections
+        self._keep_unsaved()
+
+    def discard_left_behind(self) -> None:
+        self.left_behind = []
+        self._keep_unsaved()
+
+    def _keep_unsaved(self) -> None:
+        if self.origin.crop:
+            return
+        own = self._history.current.corrections
+        self.left_behind = [one for one in self.left_behind if one not in own]
+        is_all_saved = own == self._saved and not self.left_behind
+        with suppress(OSError):  # without a writable home, there is still Save work
+            recovery.keep(self.fingerprint, () if is_all_saved else (*self.left_behind, *own))
 
     def set_positive(self, rule: str | None) -> None:
         self.positive = rule
@@ -208,10 +247,10 @@ class Output:
 
     def _take_paint(self) -> None:
         current = self._history.current
-        drawings = painting.drawings(current.labels, self._shown())
-        self._awaits_paint = not drawings
-        if drawings:
-            self._history.amend(editing.replayed(current, drawings))
+        strokes = drawings(current.labels, self._shown())
+        self._awaits_paint = not strokes
+        if strokes:
+            self._history.amend(editing.replayed(current, strokes))
             painted = self._history.current
             self.nuclei.update(painted, self.placement, painted.changed)
             self._describe()
@@ -251,4 +290,5 @@ class Output:
             history=[iteration._asdict() for iteration in current.reports[0].history],
             corrections=current.corrections,
         )
+        self._keep_unsaved()
         self.changed.emit()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from ..images.read import is_image, read_all
 LayerData = tuple[Any, dict[str, Any], str]
 COLOURS = ("magenta", "green", "cyan", "yellow")
 CHANNEL = "epartition_channel"  # in the metadata of a channel's layer
+FILE = "epartition_file"  # likewise, of any layer: the path that it was read from, if any
 
 
 class Channel(NamedTuple):
@@ -41,6 +43,10 @@ def _read(path: str) -> list[LayerData]:
     return layers
 
 
+def image_layers(image: Image, name: str) -> list[LayerData]:
+    return _layers(replace(image, is_labels=False), name, [_sliceable(image.data)])
+
+
 def _sliceable(data: Any) -> Any:
     import dask.array
 
@@ -59,6 +65,7 @@ def _layers(image: Image, name: str, levels: list[Any]) -> list[LayerData]:
     is_rgb = image.channel_names == RGB and axes.endswith("C")
     shown = axes.replace("C", "") if image.axes else axes
     options = {"name": name} | _calibration(image, shown)
+    options["metadata"] = {FILE: image.path}
     if image.is_labels and np.dtype(image.data.dtype).kind in "iu":
         return [(_data(levels), options, "labels")]
     if is_rgb or shown == axes:
@@ -88,7 +95,7 @@ def _channel_layer(
     names = image.channel_names or ()
     name = names[number] if number < len(names) else f"c{number}"
     channel = Channel(options["name"], number, name, axis, total)
-    options = options | {"metadata": {CHANNEL: channel}, "rgb": False}
+    options = options | {"metadata": options["metadata"] | {CHANNEL: channel}, "rgb": False}
     if total > 1:
         options["name"] = f"{channel.image} {name}"
         options["colormap"] = COLOURS[number % len(COLOURS)]

@@ -18,19 +18,23 @@ from ..results import wording
 from ..results.making import solved_again
 from ..results.segmentation import Segmentation
 from ..runtime.monitor import Progress
-from .controls import Fold, Watcher, ask_to_save, group, holder, note, row, scrolled
+from .controls import Fold, Watcher, ask_to_save, group, holder, note, row, scrolled, stop_listening
 from .correcting import CorrectPanel
-from .folder import FolderPanel
+from .files import SettingsPanel
 from .form import Form
+from .guides import OTHER_LABELS
 from .learning import LearnPanel
 from .live_table import Features, LiveTable
+from .opening import Opened, add_guides, add_images
 from .output import Origin, Output, Ready
 from .placement import Placement
 from .plots import EnergyPlot, WeightPlot
 from .private import plain_viewer
 from .runner import Runner
 from .shell import Shell
+from .source import channel_layers
 from .warm_up import warm_up
+from .work import WorkPanel
 
 WARNINGS_SHOWN = 6
 
@@ -40,14 +44,16 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         super().__init__(labels=False)
         self.viewer = plain_viewer(napari_viewer)
         self.output: Output | None = None  # the result that the tabs show
+        self._pending: Sequence[Correction] | None = None  # that a solve in progress will apply
         self.shell = Shell(self.viewer)
         self.runner = self.shell.runner
         self.warmer = Runner(self.native)
         self.form = Form(self.viewer)
-        self.correcting = CorrectPanel(self.shell, self._solve_again)
+        self.correcting = CorrectPanel(self.shell, self._solve_again, self._wanted)
+        self.work = WorkPanel(self.shell, lambda: self.output, self.show_work, self._solve_again)
         self.tables = LiveTable(self.shell)
         self.features = Features(self.viewer)
-        self.folder = FolderPanel(self.shell, self.form, lambda: self.output)
+        self.files = SettingsPanel(self.shell, self.form, lambda: self.output)
         self.learning = LearnPanel(self.shell, self.form, lambda: self.output, self.run)
         self.energy = EnergyPlot()
         self.weights = WeightPlot()
@@ -86,6 +92,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         )
         self._next_steps = row(
             button("Measure", "Open the table, plots and exports.", self.open_measure),
+            button("Folder", "Run these settings on many images.", partial(self._open, "Folder")),
             self.only_nuclei,
         )
         self.stale = note()
@@ -118,8 +125,8 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             ),
         )
         self.form.layers.add(self._extras)
-        files = Fold("Settings and folders", "Save the settings, or run them on many files.")
-        files.add(self.folder.widget)
+        files = Fold("Settings file", "Save the settings, or load some.")
+        files.add(self.files.widget)
         self._folds = (self.form.options, self.form.layers, files, self.form.advanced)
         self._body = group(
             self.form.first,
@@ -128,9 +135,11 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             self.summary,
             self._next_steps,
             self.stale,
+            self.work.recovery,
             self.shell.message,
             group(self.form.boxes["granularity"]),
             holder(self.tabs),
+            self.work.buttons,
             *(fold.widget for fold in self._folds),
             labels=False,
         )
@@ -147,7 +156,8 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
                 return output
         return None
 
-    def run(self) -> None:
+    def run(self, *, starts_afresh: bool = False) -> None:
+        """With ``starts_afresh``, the corrections of the result before do not apply."""
         order = self.form.order()
         layer = order.origin.layer
         out = None
@@ -157,16 +167,32 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             if out is None:
                 return
         earlier = self._latest(layer, trial=bool(order.origin.crop))
+        if earlier and earlier.origin.guides.get(OTHER_LABELS) is not order.origin.guides.get(
+            OTHER_LABELS
+        ):
+            earlier.hide()
+            earlier = None
         corrections = earlier.segmentation.corrections if earlier else ()
+        if earlier and corrections and starts_afresh:
+            earlier.hide()
+            earlier = None
+            corrections = ()
         work = partial(order.carry_out, corrections, earlier.fingerprint if earlier else "", out)
-        self.shell.start(work, partial(self._place, earlier, order.origin, order.placement), layer)
+        self.shell.start(
+            work, partial(self._place, earlier, corrections, order.origin, order.placement), layer
+        )
         if self.tabs.currentWidget() is not self.energy:
             self._tab_before_run = self.tabs.currentIndex()
             self.tabs.setCurrentWidget(self.energy)
 
     def _slid(self) -> None:
         if self.output:
-            self.shell.attempt(partial(self._solve_again, self.output.segmentation.corrections))
+            self.shell.attempt(partial(self._solve_again, self._wanted()))
+
+    def _wanted(self) -> Sequence[Correction]:
+        if self._pending is not None and self.runner.busy:
+            return self._pending
+        return self.output.segmentation.corrections if self.output else ()
 
     def _solve_again(self, corrections: Sequence[Correction]) -> None:
         if output := self.output:
@@ -174,23 +200,78 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             earlier = replace(output.segmentation, settings=output.settings)
             work = partial(_ready, earlier, granularity, corrections, output.fingerprint)
             placement = replace(output.placement, options=output.transform)
-            place = partial(self._place, output, output.origin, placement)
+            place = partial(self._place, output, earlier.corrections, output.origin, placement)
             self.shell.start(work, place, output.origin.layer, replaceable=True)
+            self._pending = corrections
+
+    def show_work(self, opened: Opened, spare: Output | None = None) -> Output:
+        """The layers of ``spare``, which was opened before, are used again if nothing is lost."""
+        self.runner.cancel()
+        present = list(self.viewer.layers)
+        layers = channel_layers(spare.origin.layer, present) if spare else []
+        is_needed = spare and (
+            spare.layer not in present
+            or spare.is_edited
+            or any(layer in self.form.state.teaching.checked for layer in layers)
+        )
+        layer, *_ = images = add_images(self.viewer, opened.images, [] if is_needed else layers)
+        if spare and images is not layers:
+            spare.hide()
+            for other in layers:
+                other.visible = False
+            spare = None
+        self.form.forget(images)
+        self.form.choose(layer)
+        labelled = opened.ready.segmentation
+        self.form.show_opened(labelled.settings, labelled.measured, keeps_model=bool(layers))
+        placement = self.form.order(whole=True).placement
+        for role, guide in add_guides(self.viewer, opened, placement.options).items():
+            self.form.guides[role].value = guide
+        origin = self.form.order(whole=True).origin
+        if spare and spare.fits(opened.ready, placement):
+            spare.show(opened.ready, origin, placement)
+            output = spare
+        else:
+            output = Output(opened.ready, origin, placement)
+        output.rename(layer.name if len(images) == 1 else opened.name)
+        self._present(output)
+        self.viewer.reset_view()
+        return output
 
     def _place(
-        self, output: Output | None, origin: Origin, placement: Placement, ready: Ready
+        self,
+        output: Output | None,
+        started_with: Sequence[Correction],
+        origin: Origin,
+        placement: Placement,
+        ready: Ready,
     ) -> None:
+        """``started_with`` are the corrections that the output had when the work began."""
+        self._pending = None
         if output and output.layer not in list(self.viewer.layers):
             output = None
+        if output and output.fingerprint == ready.fingerprint:
+            corrections = output.segmentation.corrections
+            if corrections != started_with:  # the user has painted or undone meanwhile
+                made = ready.segmentation
+                work = partial(
+                    _ready, made, made.settings.granularity, corrections, ready.fingerprint
+                )
+                place = partial(self._place, output, corrections, origin, placement)
+                self.shell.start(work, place, origin.layer)
+                return
         reason = output and _reason_to_keep(output, origin, placement, ready)
         if output and not reason:
             output.show(ready, origin, placement)
         else:
             if output:
-                for layer in filter(None, (output.layer, output.nuclei.layer)):
-                    layer.visible = False
+                output.hide()
                 self.shell.say(f"This is a new layer. '{output.layer.name}' is kept: {reason}.")
             output = Output(ready, origin, placement)
+        self._present(output)
+
+    def _present(self, output: Output) -> None:
+        if output.layer not in list(self.viewer.layers):
             chosen = self.form.image.value
             self.viewer.add_layer(output.layer)
             self.form.choose(chosen)
@@ -198,7 +279,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         if nuclei and nuclei.visible and nuclei not in list(self.viewer.layers):
             self.viewer.add_layer(nuclei)
             self.viewer.layers.selection.active = output.layer
-        if self.form.image.value is origin.layer:
+        if self.form.image.value is output.origin.layer:
             self._show(output)
 
     def _show(self, output: Output | None) -> None:
@@ -228,6 +309,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self.features.show(None, pd.DataFrame())
         self.tables.follow(self.output.measuring if self.output else None)
         self.learning.refresh()
+        self.work.refresh()
         self._summarise(None)
 
     def _measured(self, table: pd.DataFrame) -> None:
@@ -247,9 +329,10 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
     def open_measure(self) -> None:
         if self.output:
             self.viewer.layers.selection.active = self.output.layer
-        dock, _ = self.viewer.window.add_plugin_dock_widget(
-            "napari-epartition", "Measure", tabify=True
-        )
+        self._open("Measure")
+
+    def _open(self, name: str) -> None:
+        dock, _ = self.viewer.window.add_plugin_dock_widget("napari-epartition", name, tabify=True)
         dock.show()
         dock.raise_()
 
@@ -263,7 +346,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             }
             for name, value in entries.items():
                 self.form.set_quietly(name, value)
-            self.run()
+            self.run(starts_afresh=True)
 
     def _summarise(self, count: int | None) -> None:
         self.summary.visible = self.output is not None
@@ -337,9 +420,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self._show(None)
         for worker in (self.runner, self.warmer, self.tables):
             worker.close()
-        self.viewer.layers.events.disconnect(self)
-        self.viewer.layers.selection.events.disconnect(self)
-        self.viewer.events.theme.disconnect(self)
+        stop_listening(self, self.viewer)
 
 
 def _ready(

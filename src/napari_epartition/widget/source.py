@@ -13,7 +13,7 @@ from ..images import units
 from ..images.image import AXES, RGB, Image
 from ..images.read import stated
 from ..runtime.arrays import Box, Lazy
-from .reader import CHANNEL, Channel
+from .reader import CHANNEL, FILE, Channel
 
 AXIS_NAMES = {"time": "T", "frame": "T", "channel": "C", "ch": "C", "plane": "Z", "depth": "Z"}
 
@@ -64,9 +64,11 @@ def describe(layer: Any, axes: str | None = None) -> Image:
     data = finest(layer)
     file = _file_of(layer)
     own_axes = _named_axes(layer) or file.axes or ("YX" if layer.ndim == 2 else None)
-    if layer.rgb and own_axes and "C" not in own_axes:
+    is_rgb = isinstance(layer, layers.Image) and layer.rgb
+    if is_rgb and own_axes and "C" not in own_axes:
         own_axes += "C"
-    image = Image(data, own_axes, file.spacing, file.unit, RGB if layer.rgb else file.channel_names)
+    image = Image(data, own_axes, file.spacing, file.unit, RGB if is_rgb else file.channel_names)
+    image = replace(image, path=_path_of(layer))
 
     letters = Image(data, axes or own_axes).checked().axis_letters
     steps = np.linalg.norm(to_world(layer)[:-1, :-1], axis=0)
@@ -87,10 +89,15 @@ def _named_axes(layer: Any) -> str | None:
     return letters if are_distinct and set("YX") <= set(letters) <= set(AXES) else None
 
 
+def _path_of(layer: Any) -> Path | None:
+    return Path(layer.source.path) if layer.source.path else layer.metadata.get(FILE)
+
+
 def _file_of(layer: Any) -> Image:
     """What the layer's file states, if the layer still has its shape."""
     data = finest(layer)
-    file = stated(Path(layer.source.path)) if layer.source.path else None
+    path = _path_of(layer)
+    file = stated(path) if path else None
     if file and CHANNEL in layer.metadata and file.label_shape == tuple(data.shape):
         return replace(file, data=data, axes=file.label_axes, channel_names=None)
     return file if file and tuple(file.data.shape) == tuple(data.shape) else Image(data)

@@ -113,7 +113,8 @@ class Subject:
     def coordinates_of(self, row: pd.Series) -> Array:
         """Of a region's centre in the layer's data."""
         image, placement = self.frame_of_reference()
-        steps = dict(zip("ZYX", (1, 1, 1) if image.lacks_z_step else image.voxel, strict=True))
+        is_in_pixels = "centroid_x_pixels" in row
+        steps = dict(zip("ZYX", (1, 1, 1) if is_in_pixels else image.voxel, strict=True))
         position = {"T": row["frame"]}
         for axis, step in steps.items():
             centroid = row.filter(like=f"centroid_{axis.lower()}_")

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
-from ...corrections.correction import Drawing, Spot
-from ...images import boxes
-from ...results.segmentation import Segmentation
-from ...runtime.arrays import Array, Box
-from ...store.canvas import Canvas
-from ...store.labels import Labels
-from ...store.stack import Stack
+from ..images import boxes
+from ..runtime.arrays import Array, Box
+from ..store.canvas import Canvas
+from ..store.labels import Labels
+from ..store.stack import Stack
+from .correction import Drawing, Spot
 
 
 def differences(known: Labels, shown: Stack) -> dict[int, Box]:
@@ -58,8 +55,3 @@ def _spot_left_of(region: int, canvas: Canvas, shown: Stack) -> Spot | None:
         (shown.read(canvas.time, box) == region) & (canvas.read(box) == region)
     )
     return tuple((left[len(left) // 2] + boxes.corner(box)).tolist()) if len(left) else None
-
-
-def with_labels(before: Segmentation, shown: Stack) -> Segmentation:
-    """With a copy of labels that another plugin or a script has changed."""
-    return replace(before, labels=Labels([Stack(shown.data.astype(np.int32), shown.axes)]))

@@ -1,0 +1,69 @@
+"""Put a segmentation that was made elsewhere into the viewer, with its image."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from napari.layers import Labels, Layer
+
+from ..corrections.file import fingerprint
+from ..images.image import Image
+from ..results.segmentation import Segmentation
+from ..runtime.arrays import Lazy
+from .guides import BOUNDARY_MAP, OTHER_LABELS
+from .output import Ready
+from .private import compile_display
+from .reader import LayerData, image_layers
+
+ROLES = {"mask": "mask", "seeds": "seeds", "superpixels": "superpixels", "labels": OTHER_LABELS}
+
+
+class Opened(NamedTuple):
+    """Prepared off the window's thread."""
+
+    ready: Ready
+    name: str
+    images: list[LayerData]
+    guides: dict[str, Lazy]  # by role
+
+    @classmethod
+    def of(cls, labelled: Segmentation, name: str) -> Opened:
+        compile_display()
+        image: Image = labelled.measured
+        guides = {}
+        for field, role in ROLES.items():
+            if guide := getattr(labelled.frames[0].plan.guides, field):
+                guides[role] = guide.data.transpose([guide.axes.index(a) for a in image.label_axes])
+        if image.data is not labelled.image.data:
+            guides[BOUNDARY_MAP] = labelled.image.data
+        ready = Ready.of(labelled, fingerprint(image))._replace(is_saved=True)
+        return cls(ready, name, image_layers(image, name), guides)
+
+
+def add_images(viewer: Any, images: list[LayerData], spare: list[Any]) -> list[Any]:
+    """``spare`` layers are used again if they fit, so that going through a folder adds none."""
+    fits = len(spare) == len(images) and all(
+        layer in list(viewer.layers)
+        and layer.data.ndim == data.ndim
+        and layer.rgb == options["rgb"]
+        and layer.axis_labels == options.get("axis_labels")
+        for layer, (data, options, _) in zip(spare, images, strict=False)
+    )
+    if not fits:
+        return [viewer.add_layer(Layer.create(*one)) for one in images]
+    for layer, (data, options, _) in zip(spare, images, strict=True):
+        layer.data = data
+        for name in options.keys() & {"name", "scale", "units", "metadata"}:
+            setattr(layer, name, options[name])
+    return spare
+
+
+def add_guides(viewer: Any, opened: Opened, transform: dict[str, Any]) -> dict[str, Any]:
+    layers = {}
+    for role, data in opened.guides.items():
+        options = {"name": f"{opened.name} {role}", "visible": False, **transform}
+        if role == BOUNDARY_MAP:
+            layers[role] = viewer.add_image(data, **options)
+        else:
+            layers[role] = viewer.add_layer(Labels(data, **options))
+    return layers

@@ -1,0 +1,116 @@
+"""Saved work, recovery, and the Folder widget."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+from qtpy.QtWidgets import QMessageBox
+
+import napari_epartition as ep
+from napari_epartition.corrections.correction import Correction
+from scenes import cells_with_nuclei, count, make_walls
+
+
+def delete(widget, y, x):
+    widget.output.correct(Correction("delete", 0, (((0, y, x),),)))
+
+
+def test_all_comes_back_after_a_restart(viewer, widget, run, click, settle, answer, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", make_walls()[0])
+    viewer.open(tmp_path / "a.tif", plugin="napari")
+    boxes = widget.form.boxes
+    boxes["spacing"].value, boxes["unit"].value = "0,5", "um"
+    widget.form.guides["seeds"].value = viewer.add_points([[16, 8], [16, 24]])
+    layer = run()
+    boxes["granularity"].value = 0.2
+    settle(widget)
+    delete(widget, 80, 80)
+    layer.paint((200, 200), 500)
+    before, settings = layer.data.copy(), layer.metadata["settings"]
+    answer(tmp_path / "work.zarr", tmp_path / "work.zarr")
+    click("Save work")
+    assert not (tmp_path / "work.zarr/work/image").exists()
+
+    boxes["granularity"].value = 0
+    settle(widget)
+    click("Open work")
+    opened = widget.output.layer
+    assert opened is not layer
+    assert np.array_equal(opened.data, before)
+    assert tuple(opened.scale) == tuple(widget.form.image.value.scale) == (0.5, 0.5)
+    assert opened.metadata["settings"] == settings
+    assert not (widget.stale.visible or widget.work.notice.visible)
+    delete(widget, 112, 112)
+    assert run() is opened
+    assert count(opened.data) == count(before) - 1
+
+
+def test_corrections_that_were_never_saved_are_offered_again(viewer, widget, run, click, discs):
+    viewer.add_image(discs)
+    run()
+    delete(widget, 32, 32)
+    widget.form.image.value = viewer.add_image(discs.copy())
+    assert "Unsaved corrections of 1 image" in widget.work.notice.value
+    layer = run()
+    delete(widget, 96, 96)
+    assert "1 correction" in widget.work.notice.value
+    click("Recover")
+    assert count(layer.data) == 14
+    assert not widget.work.notice.visible
+
+
+@pytest.fixture
+def plate(tmp_path):
+    (tmp_path / "plate").mkdir()
+    for seed, well in enumerate(["A01", "A02", "B01"]):
+        for channel, plane in enumerate(cells_with_nuclei(1 + seed, seed)[0], 1):
+            tifffile.imwrite(tmp_path / f"plate/{well}_w{channel}.tif", plane)
+    (tmp_path / "layout.csv").write_text("well;condition\na1;control\na2;control\nb1;treated")
+    return tmp_path
+
+
+def test_run_review_correct_exclude_and_come_back(
+    viewer, widget, folder_widget, plate, monkeypatch
+):
+    folder = folder_widget.widget
+    folder.images.value = plate / "plate"
+    folder.pattern.value = "{well}_w{channel}.tif"
+    folder.plate_layout.value = plate / "layout.csv"
+    folder_widget.wait()
+    assert "3 images of 2 channels, such as A01_w1.tif (well = A01)" in folder.preview.value
+    folder_widget.press("Run the folder")
+    out = plate / "plate_results"
+    assert folder.listing.table()["count"].tolist() == [24] * 3
+
+    folder_widget.press("Next")
+    name = folder.listing.current
+    layers = list(viewer.layers)
+    assert np.array_equal(widget.output.layer.data, tifffile.imread(out / f"{name}_labels.tif"))
+    delete(widget, *np.argwhere(widget.output.layer.data == 3)[200].tolist())
+    folder_widget.wait()
+    assert len(pd.read_csv(out / "regions.csv")) == 71
+    widget.output.layer.fill(tuple(np.argwhere(widget.output.layer.data == 4)[0]), 0)
+    folder_widget.press("Next")
+    assert list(viewer.layers) == layers
+    assert count(tifffile.imread(out / f"{name}_nuclei.tif")) == 22
+    assert (count(widget.output.layer.data), widget.output.segmentation.corrections) == (24, ())
+    assert not widget.work.notice.visible
+
+    folder.reason.value = "out of focus"
+    folder_widget.press("Exclude")
+    assert len(pd.read_csv(out / "regions.csv")) == 22 + 24
+    assert "out of focus" in pd.read_csv(out / "images.csv")["excluded"].tolist()
+    folder_widget.press("Previous")
+    assert len(widget.output.segmentation.corrections) == 2
+
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Yes)
+    widget.form.boxes["grow"].value = "1"
+    folder_widget.press("Run the folder")
+    assert ep.Settings.load(out / "settings.toml").grow == 1
+    assert len(pd.read_csv(out / "regions.csv")) == 22 + 24
+
+    _, again = viewer.window.add_plugin_dock_widget("napari-epartition", "Folder")
+    again.pattern.value = again.images.line_edit.value = ""
+    again.results.value = out
+    folder_widget.wait()
+    assert (again.pattern.value, again.images.value) == ("{well}_w{channel}.tif", plate / "plate")
