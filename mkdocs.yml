@@ -4,7 +4,7 @@ markdown_extensions: [tables, fenced_code]
 nav:
   - Tutorial: index.md
   - How to:
-      - Count nuclei in a folder: count-nuclei.md
+      - From a plate to a figure: plate.md
       - Cells with their nuclei: cells.md
       - Correct an epithelium: correct-epithelium.md
       - Teach it your cells: learn.md

@@ -7,7 +7,17 @@ import importlib
 import sys
 from pathlib import Path
 
-NAMES = ("accuracy", "berkeley", "solver", "speed", "waiting", "large", "corrections", "learning")
+NAMES = (
+    "accuracy",
+    "berkeley",
+    "solver",
+    "speed",
+    "waiting",
+    "plate",
+    "large",
+    "corrections",
+    "learning",
+)
 
 
 def main() -> None:

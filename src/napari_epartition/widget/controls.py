@@ -12,6 +12,7 @@ from napari.utils.events import disconnect_events
 from qtpy.QtCore import QEvent, QObject, Qt
 from qtpy.QtWidgets import (
     QComboBox,
+    QDockWidget,
     QFileDialog,
     QLabel,
     QMessageBox,
@@ -142,6 +143,12 @@ class Fold:
         self._parts.append(part)
         self._fold.addWidget(part.native)
 
+    def set_open(self, is_open: bool) -> None:
+        if is_open:
+            self._fold.expand(animate=False)
+        else:
+            self._fold.collapse(animate=False)
+
     def show_in_use(self, names: Sequence[str]) -> None:
         self.in_use.value = f"In use: {', '.join(names)}" if names else ""
         self._toggled(self._fold.isExpanded())
@@ -149,6 +156,21 @@ class Fold:
     def _toggled(self, is_open: bool) -> None:
         self._fold.setText(f"{'▾' if is_open else '▸'} {self._title}")
         self.in_use.visible = bool(self.in_use.value) and not is_open
+
+
+def share_column(upper: QWidget, lower: QWidget) -> None:
+    """Show two docked widgets at once, unless the user has put them apart."""
+    docks = [upper.parent(), lower.parent()]
+    window: Any = upper.window()
+    if not all(isinstance(dock, QDockWidget) and dock.window() is window for dock in docks):
+        return
+    area = window.dockWidgetArea(docks[0])
+    if area == window.dockWidgetArea(docks[1]):
+        window.addDockWidget(area, docks[1])  # out of any tabs
+        for dock in docks:
+            dock.show()
+            dock.raise_()
+        window.resizeDocks(docks, [2, 3], Qt.Orientation.Vertical)
 
 
 def stop_listening(listener: object, viewer: Any) -> None:

@@ -19,7 +19,19 @@ from ..batch.project import Project
 from ..corrections.correction import Correction
 from ..results.segmentation import Segmentation
 from ..settings.options import Settings
-from .controls import Watcher, ask_to_replace, group, holder, narrow, note, path_box, row, tip
+from .controls import (
+    Fold,
+    Watcher,
+    ask_to_replace,
+    group,
+    holder,
+    narrow,
+    note,
+    path_box,
+    row,
+    share_column,
+    tip,
+)
 from .opening import Opened
 from .output import Output
 from .private import plain_viewer
@@ -94,9 +106,14 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
     def _lay_out(self) -> None:
         button = self.shell.button
         listed = holder(self.view)
+        self.set_up = Fold("Set up a run", "Choose the images, and run them.")
+        self.set_up.add(
+            group(self.images, self.pattern, self.plate_layout, self.results, self.settings)
+        )
+        self.set_up.set_open(True)
         self.extend(
             [
-                group(self.images, self.pattern, self.plate_layout, self.results, self.settings),
+                self.set_up.widget,
                 self.preview,
                 row(
                     button("Run the folder", "Segment every image alike.", self.run),
@@ -251,7 +268,13 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         self._finish_review()  # of what was corrected while this one was opened
         if before:
             before.output.changed.disconnect(self._edited)
-        output = self._segment().show_work(opened, before.output if before else None)
+        segment = self._segment()
+        output = segment.show_work(opened, before.output if before else None)
+        if before is None:  # make room for the tools
+            self.set_up.set_open(False)
+            self.preview.visible = False
+            share_column(self.native, segment.native)
+            QTimer.singleShot(0, segment.show_tools)
         first = output.segmentation
         self._review = _Review(project, name, output, first, output.fingerprint, first.corrections)
         output.changed.connect(self._edited)

@@ -83,7 +83,7 @@ class Output:
 
     def __init__(self, ready: Ready, origin: Origin, placement: Placement) -> None:
         self.fingerprint = ""
-        self.left_behind: list[Correction] = []  # by an earlier session, and never saved
+        self.left_behind: list[Correction] = []  # never saved before napari closed
         self._saved: tuple[Correction, ...] = ()
         self._start(ready, origin, placement)
         self.layer = Labels(

@@ -10,7 +10,7 @@ from typing import Any
 import napari
 import pandas as pd
 from magicgui import widgets
-from qtpy.QtWidgets import QTabWidget
+from qtpy.QtWidgets import QScrollArea, QTabWidget
 
 from ..corrections.correction import Correction
 from ..planning.limits import is_large
@@ -144,8 +144,12 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             labels=False,
         )
         self._body.native.layout().addStretch()
-        self.append(scrolled(self._body.native))
+        self._scrolled = scrolled(self._body.native)
+        self.append(self._scrolled)
         self.margins = (0, 0, 4, 0)
+
+    def show_tools(self) -> None:
+        self._scrolled.native.findChild(QScrollArea).ensureWidgetVisible(self.tabs, 0, 0)
 
     def _latest(self, layer: Any, *, trial: bool) -> Output | None:
         """Of an image's results or trials: the one that is shown, or else the top one."""
