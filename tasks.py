@@ -15,7 +15,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-VENV = ROOT / ".venv"
+VENV = ROOT / os.environ.get("EPARTITION_VENV", ".venv")  # another, for another Python
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 QT_PACKAGES = """
     libgl1 libegl1 libgl1-mesa-dri libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon-x11-0
@@ -68,7 +68,8 @@ def main() -> None:
         call(BIN / "epartition", "demo", *rest)
         return
     groups = ["test", "docs", "training"] if args.training else ["test", "docs"]
-    install("qt,cluster", *groups)
+    install("qt,cluster,formats", *groups)
+    pytest = (BIN / "pytest", "--numprocesses=2", *rest)
     if args.task == "lint":
         call(BIN / "ruff", "check")
         call(BIN / "ruff", "format", "--check")
@@ -77,9 +78,9 @@ def main() -> None:
         call(BIN / "mkdocs", "build", "--strict", "--quiet")
     elif sys.platform == "linux":
         install_system([*QT_PACKAGES, "xvfb", "xauth"])
-        call("xvfb-run", "-a", "-s", "-screen 0 1600x1200x24", BIN / "pytest", *rest)
+        call("xvfb-run", "-a", "-s", "-screen 0 1600x1200x24", *pytest)
     else:
-        call(BIN / "pytest", *rest)
+        call(*pytest)
 
 
 if __name__ == "__main__":

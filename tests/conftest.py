@@ -38,3 +38,14 @@ def disc_labels():
 def own_unsaved_corrections(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("state")
     monkeypatch.setattr(recovery, "user_state_path", lambda _: folder)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """thinqpbo is installed only where it has wheels."""
+    try:
+        return (yield)
+    except ImportError as error:
+        if "needs thinqpbo" in str(error) and not find_spec("thinqpbo"):
+            pytest.skip("needs thinqpbo")
+        raise

@@ -1,6 +1,6 @@
 from . import samples as samples
+from .formats.read import read as read
 from .images.image import Image as Image
-from .images.read import read as read
 from .measurements.api import measure as measure
 from .measurements.api import neighbours as neighbours
 from .models.model import Model as Model

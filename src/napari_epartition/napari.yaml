@@ -15,6 +15,9 @@ contributions:
     - id: napari-epartition.read
       title: Open with axes and pixel size
       python_name: napari_epartition.widget.reader:get_reader
+    - id: napari-epartition.open
+      title: Open with axes and pixel size...
+      python_name: napari_epartition.widget.open_command:open_images
     - id: napari-epartition.nuclei
       title: Generated nuclei
       python_name: napari_epartition.widget.reader:nuclei_sample
@@ -36,10 +39,12 @@ contributions:
       - command: napari-epartition.measure
     napari/layers/segment:
       - command: napari-epartition.segment
+    napari/file/io_utilities:
+      - command: napari-epartition.open
   readers:
+    # Only what napari cannot open itself: for any other claim, it would ask the user each time.
     - command: napari-epartition.read
-      accepts_directories: true
-      filename_patterns: ["*.tif", "*.tiff", "*.btf", "*.lsm", "*.zarr", "*.czi", "*.nd2", "*.lif"]
+      filename_patterns: ["*.czi", "*.nd2", "*.lif"]
   sample_data:
     - command: napari-epartition.nuclei
       key: nuclei

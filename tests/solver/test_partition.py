@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -118,3 +120,9 @@ def test_expansion_refuses_a_graph_that_is_too_large():
     nodes = np.arange(expansion.MAX_EDGES + 1)
     with pytest.raises(ValueError, match="too many for solver='expansion'"):
         ep.partition(np.c_[nodes, nodes + 1], nodes % 2, solver="expansion")
+
+
+def test_expansion_says_how_to_get_its_library(monkeypatch):
+    monkeypatch.setitem(sys.modules, "thinqpbo", None)
+    with pytest.raises(ImportError, match="pip install thinqpbo"):
+        ep.partition([(0, 1), (1, 2)], [0.1, 0.9], solver="expansion")

@@ -157,3 +157,19 @@ def folder_widget(viewer, widget, settle, qtbot):
 
     yield SimpleNamespace(widget=folder, wait=wait, press=press, run=run)
     wait()
+
+
+@pytest.fixture
+def open_with_ours(viewer, widget, monkeypatch):
+    """As a user does, from the File menu. Gives the new layers."""
+
+    def open_file(*paths):
+        monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (list(map(str, paths)), ""))
+        before = len(viewer.layers)
+        app = get_app_model()
+        menu = app.menus.get_menu("napari/file/io_utilities")
+        (entry,) = (item for item in menu if "epartition" in item.command.id)
+        app.commands.execute_command(entry.command.id).result()
+        return viewer.layers[before:]
+
+    return open_file

@@ -135,19 +135,20 @@ def test_the_features_follow_edits_by_id(viewer, widget, run, settle, discs):
 
 @pytest.mark.parametrize("reader", ["napari", "napari-epartition"])
 def test_saved_settings_replay_everywhere(
-    viewer, widget, run, click, answer, discs, tmp_path, reader, folder_widget
+    open_with_ours, viewer, widget, run, click, answer, discs, tmp_path, reader, folder_widget
 ):
     (folder := tmp_path / "in").mkdir()
     pair, path, saved = np.stack([make_walls()[0], discs]), folder / "a.tif", tmp_path / "s.toml"
     tifffile.imwrite(
         path, pair, imagej=True, resolution=(4, 4), metadata={"axes": "CYX", "unit": "um"}
     )
-    viewer.open(path, plugin=reader)[0].contrast_limits = (300, 400)
+    layers = viewer.open(path) if reader == "napari" else open_with_ours(path)
+    layers[0].contrast_limits = (300, 400)
     for name, value in {
         "channel": "1",
         "grow": "1",
         "granularity": 0.2,
-        "solver": "expansion",
+        "tile": "128",
     }.items():
         widget.form.boxes[name].value = value
     labels = run().data.copy()
@@ -165,7 +166,7 @@ def test_saved_settings_replay_everywhere(
     widget.form.boxes["grow"].value = ""
     click("Load settings")
     assert np.array_equal(run().data, labels)
-    (opened,) = viewer.open(tmp_path / "cli/a_labels.tif", plugin="napari-epartition")
+    (opened,) = open_with_ours(tmp_path / "cli/a_labels.tif")
     assert (type(opened).__name__, tuple(opened.scale), str(opened.units[0])) == (
         "Labels",
         (0.25, 0.25),
@@ -174,7 +175,7 @@ def test_saved_settings_replay_everywhere(
 
 
 def test_settings_for_files_know_the_files_channels_and_refuse_other_layers(
-    remove, viewer, widget, run, click, discs, tmp_path
+    open_with_ours, remove, viewer, widget, run, click, discs, tmp_path
 ):
     stack = np.stack([[make_walls()[0], discs]] * 2)
     tifffile.imwrite(
@@ -184,7 +185,7 @@ def test_settings_for_files_know_the_files_channels_and_refuse_other_layers(
         resolution=(3, 3),
         metadata={"axes": "TCYX", "unit": "um"},
     )
-    walls, _ = viewer.open(tmp_path / "a.tif", plugin="napari-epartition")
+    walls, _ = open_with_ours(tmp_path / "a.tif")
     remove(walls)
     labels = run()
     settings = widget.files.settings()
@@ -200,7 +201,7 @@ def test_settings_for_files_know_the_files_channels_and_refuse_other_layers(
 
 
 def test_a_large_image_is_stored_and_shown_lazily(
-    viewer, run, answer, monkeypatch, discs, tmp_path
+    open_with_ours, viewer, run, answer, monkeypatch, discs, tmp_path
 ):
     monkeypatch.setattr(limits, "LARGE", 200_000)
     monkeypatch.setitem(limits.BLOCK, 2, 512)
@@ -209,4 +210,4 @@ def test_a_large_image_is_stored_and_shown_lazily(
     layer = run()
     assert layer.multiscale
     assert layer.features["area_pixels"].count() == count(np.asarray(layer.data[0])) == 80
-    assert viewer.open(tmp_path / "a_labels.ome.zarr", plugin="napari-epartition")[0].multiscale
+    assert open_with_ours(tmp_path / "a_labels.ome.zarr/.zattrs")[0].multiscale

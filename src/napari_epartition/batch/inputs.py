@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ..formats.joined import read_joined
+from ..formats.read import is_image, read_all
+from ..formats.tiff_sets import files_of_set
 from ..images.image import Image
-from ..images.joined import read_joined
-from ..images.read import is_image, read_all
-from ..images.tiff import files_of_set
 from ..runtime.words import counted, natural
 from .pattern import Pattern, Source
 from .project import OUTPUTS, Project, is_output, stamp
@@ -39,10 +39,13 @@ def find_files(patterns: Iterable[str | Path]) -> list[Path]:
         images = (one for one in listed if is_image(one) and not one.name.startswith("."))
         found += [one for one in images if not is_output(one)]
     # One path for each file, and one file for each set of OME-TIFFs that hold one image together.
-    unique: dict[Path, Path] = {}
+    unique = []
+    seen: set[Path] = set()
     for path in sorted(found, key=lambda path: natural(str(path))):
-        unique.setdefault(files_of_set(path)[0].resolve(), path.parent.resolve() / path.name)
-    return list(unique.values())
+        if path.resolve() not in seen:
+            seen.update(member.resolve() for member in (path, *files_of_set(path)))
+            unique.append(path.parent.resolve() / path.name)
+    return unique
 
 
 def find_sources(inputs: Iterable[str | Path], pattern: str) -> tuple[list[Source], list[str]]:

@@ -32,7 +32,7 @@ from .project import (
 )
 from .records import Record, Row
 
-NOT_AVERAGED = ("frame", "label", "centroid_", "poorly_supported")
+NOT_AVERAGED = ("frame", "label", "time_s", "centroid_", "position_", "poorly_supported")
 
 
 def stage(

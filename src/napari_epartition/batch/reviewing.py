@@ -11,8 +11,8 @@ from ..corrections.correction import Correction
 from ..corrections.differences import drawings
 from ..corrections.file import fingerprint, read_corrections, to_json
 from ..engine.run import LABELS
+from ..formats.read import read
 from ..images.image import Image
-from ..images.read import read
 from ..measurements.csv_file import ENCODING
 from ..planning.guides import Guide, Guides
 from ..planning.request import Request

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from ..contours import choice
 from ..contours.choice import Estimate
 from ..contours.sample import Sample
+from ..formats.read import stated
 from ..images import boxes, units
 from ..images.image import Image, is_ambiguous
-from ..images.read import stated
 from ..models.detector import HEADS
 from ..planning import calibration, choosing, nuclei
 from ..planning.guides import Guides

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ..images import boxes
-from ..images.frames import fetch
+from ..images.frames import pixels_of
 from ..images.image import Image
 from ..runtime.files import whole_file
 from .correction import DRAWN, Correction, Drawing, Run, Spot
@@ -73,7 +73,7 @@ def _sampled_rows(image: Image, time: int, z: int) -> np.ndarray:
     for band in np.unique(bands):
         rows = wanted[bands == band]
         box = (slice(z, z + 1), slice(int(rows[0]), int(rows[-1]) + 1), slice(0, width))
-        parts.append(fetch(image.data, image.axis_letters, time, box)[:, 0, rows - rows[0]])
+        parts.append(pixels_of(image, time, box)[:, 0, rows - rows[0]])
     return np.concatenate(parts, 1)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ..runtime.arrays import Array, Box, Lazy
+from ..runtime.errors import reading
 from ..runtime.threads import is_worker
 from . import boxes
 from .blanks import Blank
@@ -26,6 +28,12 @@ def fetch(data: Lazy, axes: str, time: int, box: Box) -> Array:
     if hasattr(part, "dask"):
         part = part.compute(scheduler="synchronous" if is_worker() else "threads")
     return standard(np.asarray(part), axes)[0]
+
+
+def pixels_of(image: Image, time: int, box: Box) -> Array:
+    """As `fetch`. The damage in a large file shows only now."""
+    with reading(image.path) if image.path else nullcontext():
+        return fetch(image.data, image.axis_letters, time, box)
 
 
 def standard(array: Array, axes: str) -> Array:
@@ -119,7 +127,7 @@ class Frame:
     def raw(self, box: Box) -> Array:
         if self.held and boxes.contains(self.held[0], box):
             return self.held[1][:, *boxes.relative(box, self.held[0])]
-        pixels = fetch(self.image.data, self.image.axis_letters, self.time, box)
+        pixels = pixels_of(self.image, self.time, box)
         return pixels if self.channels is None else pixels[list(self.channels)]
 
     @cached_property

@@ -16,6 +16,7 @@ from . import units
 AXES = "TCZYX"
 RGB = ("red", "green", "blue")
 MAX_CHANNELS = 256
+MAX_PIXELS = 2**40
 FEW_CHANNELS = 4  # an axis that is no longer is taken for the channels, if no axes are stated
 
 
@@ -45,6 +46,10 @@ class Image:
         The file that it was read from.
     notes : tuple of str
         What was assumed in reading it.
+    interval : float
+        The seconds from one frame to the next.
+    levels : tuple of array
+        Coarser copies of ``data``, where its file has a pyramid.
     """
 
     data: Lazy
@@ -56,6 +61,9 @@ class Image:
     notes: tuple[str, ...] = ()
     is_labels: bool = False  # as its file says
     path: Path | None = None  # of that file
+    interval: float | None = None
+    levels: tuple[Lazy, ...] = ()
+    offset: tuple[float, float, float] = (0, 0, 0)  # `origin` in pixels, so that no unit affects it
 
     @property
     def axis_letters(self) -> str:
@@ -85,6 +93,12 @@ class Image:
         """The spacing as (z, y, x): 1 if it is not known, and a cube's side if only z is not."""
         *z, y, x = self.spacing or (1.0, 1.0)
         return z[0] if z else math.sqrt(y * x), y, x
+
+    @property
+    def origin(self) -> tuple[float, ...]:
+        """Where the first pixel lies, as (z, y, x) in the unit of the spacing."""
+        pairs = zip(self.offset, self.voxel, strict=True)
+        return tuple(float(f"{offset * step:.12g}") for offset, step in pairs)
 
     @property
     def lacks_z_step(self) -> bool:
@@ -122,7 +136,8 @@ class Image:
 
     def outline(self) -> Image:
         """With its shape and all that is known of it, but no pixels."""
-        return replace(self, data=Outline(tuple(self.data.shape), np.dtype(self.data.dtype)))
+        outline = Outline(tuple(self.data.shape), np.dtype(self.data.dtype))
+        return replace(self, data=outline, levels=())
 
     def calibrated(self, spacing: Any = None, unit: str | None = None) -> Image:
         """With another spacing; or, given a unit alone, with its own spacing in that unit."""
@@ -171,6 +186,11 @@ class Image:
                 f"unit {image.unit!r} needs a spacing: the size of a pixel in that unit"
             )
         return image
+
+
+def check_pixels(pixels: int) -> None:
+    if pixels > MAX_PIXELS:
+        raise ValueError(f"The image has {pixels:,} pixels, and the limit is {MAX_PIXELS:,}")
 
 
 def as_array(data: Any) -> Lazy:

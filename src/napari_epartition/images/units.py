@@ -17,12 +17,22 @@ class Unit(NamedTuple):
 UNITS = (
     Unit("Å", "angstrom", 1e-4),
     Unit("nm", "nanometer", 1e-3),
-    Unit("µm", "micrometer", 1.0, ("um", "micron", "\\u00b5m", "\\u03bcm")),
+    Unit("µm", "micrometer", 1.0, ("um", "micron")),
     Unit("mm", "millimeter", 1e3),
     Unit("cm", "centimeter", 1e4),
     Unit("m", "meter", 1e6),
     Unit("in", "inch", 25400.0),
 )
+
+SECONDS = {
+    **dict.fromkeys(("ns", "nanosecond"), 1e-9),
+    **dict.fromkeys(("us", "µs", "usec", "microsecond"), 1e-6),
+    **dict.fromkeys(("ms", "msec", "millisecond"), 1e-3),
+    **dict.fromkeys(("s", "sec", "second"), 1.0),
+    **dict.fromkeys(("min", "minute"), 60.0),
+    **dict.fromkeys(("h", "hr", "hour"), 3600.0),
+    **dict.fromkeys(("d", "day"), 86400.0),
+}
 
 COARSEST_PIXEL = 15.0  # µm: a coarser pixel in a resolution tag is a screen's or a printer's
 
@@ -49,6 +59,12 @@ def factor(source: str | None, target: str | None) -> float | None:
     if source_unit and target_unit:
         return source_unit.micrometres / target_unit.micrometres
     return 1.0 if symbol(source) == symbol(target) else None
+
+
+def in_seconds(time: float, unit: str | None) -> float | None:
+    word = (unit or "").strip().lower()
+    ratio = SECONDS.get(word) or SECONDS.get(word.removesuffix("s"))
+    return ratio and float(f"{time * ratio:.12g}")
 
 
 def calibration(

@@ -146,8 +146,13 @@ def _shape_columns(block: Block, hulls: Array, frame: Frame) -> Columns:
     size = "area" if ndim == 2 else "volume"
     outline = "perimeter" if ndim == 2 else "surface"
     columns = {"label": totals.ids}
+    if image.interval and "T" in image.label_axes:
+        columns["time_s"] = np.full(len(totals.ids), frame.time * image.interval)
     for axis, position, step in zip("zyx"[used], centroid, voxel, strict=True):
         columns[f"centroid_{axis}_{length}"] = position * step
+    if any(image.origin[used]):
+        for axis, start in zip("zyx"[used], image.origin[used], strict=True):
+            columns[f"position_{axis}_{length}"] = columns[f"centroid_{axis}_{length}"] + start
     return columns | {
         f"{size}_{unit_suffix(image, ndim)}": totals.pixels * voxel.prod(),
         f"{outline}_{unit_suffix(image, ndim - 1)}": totals.outline + grazed,

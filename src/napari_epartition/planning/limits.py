@@ -7,7 +7,6 @@ import math
 from ..images.frames import Frame
 
 LARGE = 2**26  # pixels. Fixed, so that labels do not depend on the machine.
-MAX_PIXELS = 2**40
 BLOCK = {2: 2048, 3: 256}  # the side of a large frame's blocks, in a plane and in a volume
 SMALLEST_BLOCK = 64
 MOST_WORK = 1.5 * 256**3  # pixels in a block, at the size that the detector works at

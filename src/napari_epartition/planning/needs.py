@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from ..contours.sample import WINDOW, WINDOWS_KEPT
-from ..images.image import Image
+from ..images.image import Image, check_pixels
 from ..runtime.memory import require_memory
 from . import limits
 from .plan import Plan
@@ -61,10 +61,7 @@ def for_result(plan: Plan) -> float:
 def check_request(request: Request, *, in_memory: bool) -> None:
     """What can be refused before a pixel is read."""
     pixels = math.prod(request.image.label_shape)
-    if pixels > limits.MAX_PIXELS:
-        raise ValueError(
-            f"The image has {pixels:,} pixels, and the limit is {limits.MAX_PIXELS:,}: crop it"
-        )
+    check_pixels(pixels)
     if in_memory:
         require_memory(KEPT_PER_PIXEL * pixels, "Keeping this image's labels in memory", ADVICE)
     require_memory(for_sample(request), "Looking at this image", "Segment fewer channels.")

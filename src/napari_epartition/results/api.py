@@ -11,8 +11,8 @@ import numpy as np
 
 from ..corrections.correction import Correction
 from ..corrections.file import load_corrections
+from ..formats.read import read
 from ..images.image import Image, as_array
-from ..images.read import read
 from ..models.model import Model
 from ..planning.guides import Guides
 from ..planning.request import Request

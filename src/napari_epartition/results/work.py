@@ -15,9 +15,10 @@ from pydantic import BaseModel
 
 from ..corrections.file import fingerprint, read_corrections, to_json
 from ..engine.run import EDGE_CELLS, LABELS, NUCLEUS_MASK
-from ..images import boxes, ome_zarr
+from ..formats import ome_zarr
+from ..formats.read import read_all
+from ..images import boxes
 from ..images.image import Image
-from ..images.read import read_all
 from ..planning.guides import Guide, Guides
 from ..planning.limits import is_large
 from ..planning.request import Request
@@ -32,6 +33,7 @@ from .writing import write_store
 FORMAT = 1
 WORK = "work"  # the folder in the store for what only we read
 ABOUT = "about.json"
+OF_THE_IMAGE = ("spacing", "unit", "channel_names", "name", "offset", "interval")
 GUIDES = ("mask", "seeds", "superpixels", "labels")
 
 
@@ -46,6 +48,8 @@ class Pixels(BaseModel):
     unit: str | None
     channel_names: tuple[str, ...] | None
     name: str | None
+    offset: tuple[float, float, float] = (0, 0, 0)
+    interval: float | None = None
 
 
 class About(BaseModel):
@@ -111,7 +115,7 @@ def highest_id(labelled: Segmentation, time: int) -> int:
 
 def _keep_pixels(image: Image, store: Path, copy: Path) -> Pixels:
     mark = fingerprint(image)
-    about = {name: getattr(image, name) for name in ("spacing", "unit", "channel_names", "name")}
+    about = {name: getattr(image, name) for name in OF_THE_IMAGE}
     if found := _in_its_file(image, mark, store):
         series, axes = found
         file = Path(os.path.relpath(image.path or "", store)).as_posix()

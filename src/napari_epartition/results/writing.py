@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from ..export import geojson, imagej, rings
-from ..images import tiff
+from ..formats import tiff_labels
 from ..images.image import Image
 from ..planning.limits import CHUNK, is_large
 from ..runtime.arrays import Array, Box
@@ -68,7 +68,8 @@ def save_labels(
         raise ValueError("These labels are too large for a TIFF: save them as .ome.zarr")
     else:
         with whole_file(path, overwrite=overwrite) as part:
-            tiff.write_labels(part, np.asarray(finest.as_array(image.label_axes, read)), image)
+            labels = np.asarray(finest.as_array(image.label_axes, read))
+            tiff_labels.write_labels(part, labels, image)
 
 
 def write_store(path: Path, image: Image, read: Callable[[int, Box], Array]) -> None:

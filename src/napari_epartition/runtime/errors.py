@@ -7,13 +7,17 @@ from pathlib import Path
 BAD_INPUT = (ValueError, OSError, MemoryError, ImportError)
 
 
+class Unreadable(ValueError):
+    pass
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Each library has its own ways to fail on a damaged file. Users get one, with its name."""
     try:
         yield
-    except (ImportError, MemoryError):
+    except (ImportError, MemoryError, Unreadable):
         raise
     except Exception as error:
         cause = str(error) or type(error).__name__
-        raise ValueError(f"Cannot read {path.name}: {cause}") from error
+        raise Unreadable(f"Cannot read {path.name}: {cause}") from error

@@ -31,7 +31,13 @@ def k_means(values: Array, n_labels: int) -> Array:
 
 def expand(edges: Array, costs: Array, labels: Array, alpha: int) -> Array:
     """One move: each node keeps its label or takes ``alpha``."""
-    from thinqpbo import QPBODouble
+    try:
+        from thinqpbo import QPBODouble
+    except ImportError as error:
+        raise ImportError(
+            "solver='expansion' needs thinqpbo, which has no ready build for this system. With a "
+            "C++ compiler installed: pip install thinqpbo. Or use the default solver"
+        ) from error
 
     first, second = labels[edges.T]
     # An edge's cost if neither node takes alpha, if only the second does, and if only the first.

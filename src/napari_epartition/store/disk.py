@@ -17,8 +17,8 @@ import numpy as np
 import zarr
 from filelock import FileLock, Timeout
 
+from ..formats import ome_zarr, ome_zarr_labels
 from ..graph.block import BlockGraph
-from ..images import ome_zarr
 from ..images.image import Image
 from ..runtime.cluster import scheduled
 from ..runtime.files import refuse_existing, remove, whole_file
@@ -47,7 +47,7 @@ class DiskStore:
         stacks = {}
         for name, dtype in ARRAYS.items():
             if name not in group:
-                ome_zarr.create_array(group, name, image, chunk, dtype)
+                ome_zarr_labels.create_array(group, name, image, chunk, dtype)
             stacks[name] = Stack(group[name], image.standard_axes)
         (folder / "graphs").mkdir(exist_ok=True)
         return cls(folder, image.outline(), chunk, **stacks)
@@ -90,7 +90,8 @@ class DiskStore:
 
 
 def create_labels(path: Path, image: Image, chunk: Sequence[int]) -> list[Stack]:
-    return [Stack(data, image.standard_axes) for data in ome_zarr.create_labels(path, image, chunk)]
+    levels = ome_zarr_labels.create_labels(path, image, chunk)
+    return [Stack(data, image.standard_axes) for data in levels]
 
 
 def open_labels(path: Path, image: Image) -> list[Stack]:

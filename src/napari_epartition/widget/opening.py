@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from napari.layers import Labels, Layer
 
 from ..corrections.file import fingerprint
+from ..formats.on_disk import sliceable
 from ..images.image import Image
 from ..results.segmentation import Segmentation
 from ..runtime.arrays import Lazy
@@ -33,7 +34,8 @@ class Opened(NamedTuple):
         guides = {}
         for field, role in ROLES.items():
             if guide := getattr(labelled.frames[0].plan.guides, field):
-                guides[role] = guide.data.transpose([guide.axes.index(a) for a in image.label_axes])
+                order = [guide.axes.index(axis) for axis in image.label_axes]
+                guides[role] = sliceable(guide.data).transpose(order)
         if image.data is not labelled.image.data:
             guides[BOUNDARY_MAP] = labelled.image.data
         ready = Ready.of(labelled, fingerprint(image))._replace(is_saved=True)
@@ -44,6 +46,7 @@ def add_images(viewer: Any, images: list[LayerData], spare: list[Any]) -> list[A
     """``spare`` layers are used again if they fit, so that going through a folder adds none."""
     fits = len(spare) == len(images) and all(
         layer in list(viewer.layers)
+        and not (layer.multiscale or isinstance(data, list))
         and layer.data.ndim == data.ndim
         and layer.rgb == options["rgb"]
         and layer.axis_labels == options.get("axis_labels")
@@ -53,7 +56,7 @@ def add_images(viewer: Any, images: list[LayerData], spare: list[Any]) -> list[A
         return [viewer.add_layer(Layer.create(*one)) for one in images]
     for layer, (data, options, _) in zip(spare, images, strict=True):
         layer.data = data
-        for name in options.keys() & {"name", "scale", "units", "metadata"}:
+        for name in options.keys() & {"name", "scale", "translate", "units", "metadata"}:
             setattr(layer, name, options[name])
     return spare
 

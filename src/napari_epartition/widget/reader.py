@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..images import ome_zarr, units
-from ..images.image import RGB, Image
-from ..images.read import is_image, read_all
+from ..formats.on_disk import sliceable
+from ..formats.read import is_image, read_all
+from ..images import units
+from ..images.image import AXES, RGB, Image
 
 LayerData = tuple[Any, dict[str, Any], str]
 COLOURS = ("magenta", "green", "cyan", "yellow")
 CHANNEL = "epartition_channel"  # in the metadata of a channel's layer
-FILE = "epartition_file"  # likewise, of any layer: the path that it was read from, if any
+FILE = "epartition_file"  # likewise, of any layer: what its file says, as an `Image`
 
 
 class Channel(NamedTuple):
@@ -27,46 +28,39 @@ class Channel(NamedTuple):
     total: int
 
 
-def get_reader(path: str | list[str]) -> Callable[[str], list[LayerData]] | None:
-    return _read if isinstance(path, str) and is_image(Path(path)) else None
+def get_reader(path: str | list[str]) -> Callable[[str | list[str]], list[LayerData]] | None:
+    return read_layers if all(is_image(Path(one)) for one in _as_list(path)) else None
 
 
-def _read(path: str) -> list[LayerData]:
-    file = Path(path)
-    series = read_all(file)
-    stem = file.stem.removesuffix(".ome")
+def _as_list(path: str | list[str]) -> list[str]:
+    return path if isinstance(path, list) else [path]
+
+
+def read_layers(path: str | list[str]) -> list[LayerData]:
     layers = []
-    for key, image in series.items():
-        name = stem if len(series) == 1 else f"{stem} {key}"
-        levels = ome_zarr.levels(file, key) if file.is_dir() and image.axes else [image.data]
-        layers += _layers(image, name, [_sliceable(level) for level in levels])
+    for file in map(Path, _as_list(path)):
+        series = read_all(file)
+        stem = file.stem.removesuffix(".ome")
+        for key, image in series.items():
+            layers += _layers(image, stem if len(series) == 1 else f"{stem} {key}")
     return layers
 
 
 def image_layers(image: Image, name: str) -> list[LayerData]:
-    return _layers(replace(image, is_labels=False), name, [_sliceable(image.data)])
+    return _layers(replace(image, is_labels=False), name)
 
 
-def _sliceable(data: Any) -> Any:
-    import dask.array
-
-    if isinstance(data, np.ndarray | dask.array.Array):
-        return data
-    return dask.array.from_array(
-        data,
-        getattr(data, "chunks", (1,) * (data.ndim - 2) + (4096, 4096)),
-        name=False,
-        meta=np.ndarray,
-    )
-
-
-def _layers(image: Image, name: str, levels: list[Any]) -> list[LayerData]:
-    axes = image.axis_letters
-    is_rgb = image.channel_names == RGB and axes.endswith("C")
-    shown = axes.replace("C", "") if image.axes else axes
-    options = {"name": name} | _calibration(image, shown)
-    options["metadata"] = {FILE: image.path}
+def _layers(image: Image, name: str) -> list[LayerData]:
+    levels = [sliceable(level) for level in (image.data, *image.levels)]
+    axes = image.axis_letters if len(image.data.shape) <= len(AXES) else ""
+    is_rgb = image.channel_names in (RGB, (*RGB, "alpha")) and axes.endswith("C")
+    shown = axes.replace("C", "") if image.axes or is_rgb else axes
+    options = {"name": name, "metadata": {FILE: image.outline()}}
+    if shown:
+        options |= _calibration(image, shown)
     if image.is_labels and np.dtype(image.data.dtype).kind in "iu":
+        if "C" in axes and image.sizes["C"] == 1:
+            levels = [level.squeeze(axes.index("C")) for level in levels]
         return [(_data(levels), options, "labels")]
     if is_rgb or shown == axes:
         return [(_data(levels), options | {"rgb": is_rgb}, "image")]
@@ -80,6 +74,8 @@ def _data(levels: list[Any]) -> Any:
 def _calibration(image: Image, shown: str) -> dict[str, Any]:
     voxel = dict(zip("ZYX", image.voxel, strict=True))
     options: dict[str, Any] = {"scale": [voxel.get(axis, 1) for axis in shown]}
+    origin = dict(zip("ZYX", image.origin, strict=True))
+    options["translate"] = [origin.get(axis, 0) for axis in shown]
     if image.axes:
         options["axis_labels"] = tuple(shown.lower())
     if (unit := units.find(image.unit)) and "C" not in shown:
@@ -109,7 +105,7 @@ def _sample(kind: str, name: str, shape: tuple[int, ...], every: int = 1) -> lis
 
     data = getattr(samples, kind)(shape)[0][::every]
     image = Image(data, "ZYX"[-len(shape) :], (0.4 * every, 0.4, 0.4)[-len(shape) :], "µm")
-    return _layers(image, name, [data])
+    return _layers(image, name)
 
 
 def nuclei_sample() -> list[LayerData]:

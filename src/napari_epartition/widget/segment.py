@@ -25,11 +25,13 @@ from .form import Form
 from .guides import OTHER_LABELS
 from .learning import LearnPanel
 from .live_table import Features, LiveTable
+from .open_command import open_images
 from .opening import Opened, add_guides, add_images
 from .output import Origin, Output, Ready
 from .placement import Placement
 from .plots import EnergyPlot, WeightPlot
 from .private import plain_viewer
+from .reader import FILE
 from .runner import Runner
 from .shell import Shell
 from .source import channel_layers
@@ -86,6 +88,11 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self.run_button = button(
             "Run", "Find the cells or nuclei, and add them as a Labels layer.", self.run
         )
+        self.open_button = button(
+            "Open an image",
+            "Open a file with its axes, pixel size and levels.",
+            partial(open_images, self.viewer),
+        )
         self.summary = note()
         self.only_nuclei = button(
             "Only nuclei", "Segment the nuclei alone, without their cells.", self._segment_nuclei
@@ -129,6 +136,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         files.add(self.files.widget)
         self._folds = (self.form.options, self.form.layers, files, self.form.advanced)
         self._body = group(
+            self.open_button,
             self.form.first,
             row(self.run_button, self.shell.cancel_button),
             self.shell.progress,
@@ -404,9 +412,11 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         """An image that has just been opened is the one that the user wants next."""
         self._layers_changed()
         layer = event.value
-        was_opened = layer in self.form.image.choices and (layer.source.path or layer.source.sample)
-        if was_opened and layer.source != self.form.image.value.source and not self.runner.busy:
-            self.form.choose(layer)
+        was_opened = layer.source.path or layer.source.sample or FILE in layer.metadata
+        if was_opened and layer in self.form.image.choices and not self.runner.busy:
+            is_another_channel = layer in channel_layers(self.form.image.value, self.viewer.layers)
+            if not is_another_channel:
+                self.form.choose(layer)
 
     def _layers_changed(self) -> None:
         present = list(self.viewer.layers)

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from napari import layers
 
+from ..formats.read import stated
 from ..images import units
 from ..images.image import AXES, RGB, Image
-from ..images.read import stated
 from ..runtime.arrays import Box, Lazy
 from .reader import CHANNEL, FILE, Channel
 
@@ -53,7 +53,7 @@ def _share_an_image(layer: Any, other: Any) -> bool:
         return False
     if CHANNEL in layer.metadata:
         channel = other.metadata.get(CHANNEL)
-        return bool(channel and channel.image == layer.metadata[CHANNEL].image)
+        return bool(channel) and other.metadata[FILE] is layer.metadata[FILE]
     # napari gives each channel that it splits off a colour of its own.
     are_tinted = len({"gray", layer.colormap.name, other.colormap.name}) == 3
     return other is layer or (are_tinted and "additive" in (layer.blending, other.blending))
@@ -68,7 +68,7 @@ def describe(layer: Any, axes: str | None = None) -> Image:
     if is_rgb and own_axes and "C" not in own_axes:
         own_axes += "C"
     image = Image(data, own_axes, file.spacing, file.unit, RGB if is_rgb else file.channel_names)
-    image = replace(image, path=_path_of(layer))
+    image = replace(image, path=file.path, interval=file.interval, offset=file.offset)
 
     letters = Image(data, axes or own_axes).checked().axis_letters
     steps = np.linalg.norm(to_world(layer)[:-1, :-1], axis=0)
@@ -77,9 +77,26 @@ def describe(layer: Any, axes: str | None = None) -> Image:
         for axis, step, unit in zip(letters, steps, layer.units, strict=False)
     }
     spacing, unit = units.calibration(lengths, letters)
+    image = _with_place_and_time(image, layer, letters, lengths)
     if spacing and not (file.spacing and np.allclose(spacing, file.voxel[-len(spacing) :])):
         return replace(image, spacing=spacing, unit=unit)
     return replace(image, unit=unit or image.unit, name=file.name, notes=file.notes)
+
+
+def _with_place_and_time(
+    image: Image, layer: Any, letters: str, lengths: dict[str, tuple[float, str]]
+) -> Image:
+    """Where the layer states an origin or an interval, they hold."""
+    if "T" in lengths:
+        image = replace(image, interval=units.in_seconds(*lengths["T"]) or image.interval)
+    matrix = to_world(layer)
+    steps = np.diag(matrix)[:-1]
+    is_upright = np.allclose(matrix[:-1, :-1], np.diag(steps)) and (steps > 0).all()
+    if not (is_upright and matrix[:-1, -1].any()):
+        return image
+    offsets = dict(zip(letters, (matrix[:-1, -1] / steps).round(6).tolist(), strict=False))
+    z, y, x = (offsets.get(axis, 0) for axis in "ZYX")
+    return replace(image, offset=(z, y, x))
 
 
 def _named_axes(layer: Any) -> str | None:
@@ -89,18 +106,17 @@ def _named_axes(layer: Any) -> str | None:
     return letters if are_distinct and set("YX") <= set(letters) <= set(AXES) else None
 
 
-def _path_of(layer: Any) -> Path | None:
-    return Path(layer.source.path) if layer.source.path else layer.metadata.get(FILE)
-
-
 def _file_of(layer: Any) -> Image:
     """What the layer's file states, if the layer still has its shape."""
     data = finest(layer)
-    path = _path_of(layer)
-    file = stated(path) if path else None
+    file = layer.metadata.get(FILE)
+    if file is None and layer.source.path:
+        file = stated(Path(layer.source.path))
     if file and CHANNEL in layer.metadata and file.label_shape == tuple(data.shape):
         return replace(file, data=data, axes=file.label_axes, channel_names=None)
-    return file if file and tuple(file.data.shape) == tuple(data.shape) else Image(data)
+    if file and tuple(file.data.shape) == tuple(data.shape):
+        return file
+    return Image(data, path=Path(layer.source.path) if layer.source.path else None)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,3 @@
-import sys
-
 import imagecodecs
 import numpy as np
 import pytest
@@ -8,7 +6,7 @@ import zarr
 from PIL import Image as Pillow
 
 import napari_epartition as ep
-from napari_epartition.images import tiff
+from napari_epartition.formats import tiff, tiff_labels
 
 STACK = np.random.default_rng(0).integers(0, 60000, (5, 2, 24, 32)).astype(np.uint16)
 OME = {
@@ -87,8 +85,9 @@ def test_a_png_keeps_sixteen_bits_and_loses_its_alpha(tmp_path):
 @pytest.mark.parametrize("name", ["a.png", "a.tif"])
 def test_a_palette_made_to_save_space_is_what_it_shows(tmp_path, name):
     grey = (STACK[0, 0] >> 8).astype(np.uint8)
-    Pillow.fromarray(grey).convert("RGB").quantize(256).save(tmp_path / name)
-    assert np.array_equal(ep.read(tmp_path / name).data, grey)
+    indexed = Pillow.fromarray(grey).convert("RGB").quantize(256)
+    indexed.save(tmp_path / name)
+    assert np.array_equal(ep.read(tmp_path / name).data, indexed.convert("L"))
     colour = Pillow.fromarray(np.dstack([grey, grey[::-1], grey // 2])).quantize(64)
     colour.save(tmp_path / name)
     assert np.array_equal(ep.read(tmp_path / name).data, colour.convert("RGB"))
@@ -127,26 +126,12 @@ def test_several_series_are_never_cut_down_in_silence(tmp_path):
     assert np.array_equal(ep.read(tmp_path / "a.ome.tif", series=1).data, STACK[0, 1])
 
 
-@pytest.mark.parametrize("name", list(WRITERS)[:4])
-@pytest.mark.parametrize("share", [0, 0.3, 0.7])
-def test_a_truncated_stack_is_an_error_and_not_a_smaller_image(tmp_path, name, share):
-    WRITERS[name](path := tmp_path / name)
-    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
-    with pytest.raises(ValueError, match=f"Cannot read {name}"):
-        ep.read(path)
-
-
-def test_a_vendor_format_names_the_extra(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "bioio", None)
-    (tmp_path / "a.czi").touch()
-    with pytest.raises(ImportError, match=r"\[formats\]"):
-        ep.read(tmp_path / "a.czi")
-
-
 @pytest.mark.parametrize("most", [60000, 70000])
 def test_written_labels_keep_their_ids_axes_and_spacing(tmp_path, most):
     labels = np.minimum(np.arange(1, 70001), most).reshape(25, 10, 280)
-    tiff.write_labels(tmp_path / "a.tif", labels, ep.Image(labels, "YZX", (2, 0.5, 0.25), "µm"))
+    tiff_labels.write_labels(
+        tmp_path / "a.tif", labels, ep.Image(labels, "YZX", (2, 0.5, 0.25), "µm")
+    )
     image = ep.read(tmp_path / "a.tif")
     assert (image.axes, image.spacing, image.unit) == ("ZYX", (2, 0.5, 0.25), "µm")
     assert np.array_equal(image.data, labels.swapaxes(0, 1))

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..images.image import RGB, Image
 from ..runtime.arrays import Array
-from .image import RGB, Image
 
 FLAT = 0.1  # in a label image, fewer than this share of the pixels differ from the next one
 

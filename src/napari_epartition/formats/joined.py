@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from ..images.image import Image, is_ambiguous
 from ..runtime.arrays import Array
-from .image import Image, is_ambiguous
+from .on_disk import LAZY_ABOVE
 from .read import read
-from .tiff import LAZY_ABOVE
 
 
 def read_joined(paths: Sequence[Path], along: Mapping[str, Sequence[str]]) -> Image:
@@ -46,7 +46,8 @@ def read_joined(paths: Sequence[Path], along: Mapping[str, Sequence[str]]) -> Im
         parts = [dask.array.from_delayed(one, shape, first.data.dtype) for one in lazy]
     data = np.stack(parts).reshape(*map(len, along.values()), *shape)
     names = _channel_names(along["C"]) if "C" in along else first.channel_names
-    return replace(first, data=data, axes="".join([*along, *kept]), channel_names=names, path=None)
+    axes = "".join([*along, *kept])
+    return replace(first, data=data, levels=(), axes=axes, channel_names=names, path=None)
 
 
 def _channel_names(values: Sequence[str]) -> tuple[str, ...] | None:

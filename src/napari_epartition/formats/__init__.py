@@ -1,0 +1,1 @@
+"""Reading image files with their axes and calibration, and writing labels."""
