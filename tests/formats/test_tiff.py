@@ -1,5 +1,7 @@
+import math
 import shutil
 import struct
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ import tifffile
 import napari_epartition as ep
 from napari_epartition.cli.main import main
 from napari_epartition.formats.read import read_all
+from scenes import agreement
 
 GREY = np.random.default_rng(0).integers(0, 255, (3, 96, 128)).astype(np.uint8)
 COLOUR = np.moveaxis(GREY, 0, -1).copy()
@@ -174,3 +177,28 @@ def test_a_header_that_claims_too_much_is_refused_without_reading(side, options,
     Path("a.tif").write_bytes(content)
     assert main(["segment", "a.tif", "--out", "out"]) == 1
     assert "Cannot read a.tif" in capsys.readouterr().err
+
+
+def test_a_slide_is_judged_by_its_tissue_and_its_glass_is_not_read(monkeypatch):
+    nuclei, truth = ep.samples.nuclei((256, 256))
+    glass = np.random.default_rng(0).normal(240, 1.5, (2048, 3072))
+    glass[300:556, 2400:2656] -= 150 * (nuclei / nuclei.max())
+    pixels = glass.clip(0, 255).astype(np.uint8)
+    coarse = pixels.reshape(512, 4, 768, 4).mean((1, 3)).astype(np.uint8)
+    with tifffile.TiffWriter("a.ome.tif") as file:
+        file.write(pixels, subifds=1, tile=(256, 256), compression="jpeg")
+        file.write(coarse, subfiletype=1, tile=(256, 256), compression="jpeg")
+    (image,) = read_all(Path("a.ome.tif"), 0).values()
+    parts = []
+
+    def read(box):
+        parts.append(math.prod(part.stop - part.start for part in box))
+        return image.data.read(box)
+
+    monkeypatch.setattr("napari_epartition.contours.sample.WINDOW", 256)
+    monkeypatch.setattr("napari_epartition.planning.limits.LARGE", 2**20)
+    watched = replace(image, data=replace(image.data, read=read))
+    labels = np.asarray(ep.segment(watched, tile=256, out="a.zarr").labels)
+    assert agreement(truth, labels[300:556, 2400:2656]) > 0.8
+    assert not labels[:, :2380].any()
+    assert sum(count > 256**2 for count in parts) < 20  # of 96 tiles

@@ -14,8 +14,10 @@ from ..runtime.arrays import Array, Box
 from ..runtime.monitor import report
 from ..runtime.threads import in_threads
 from .colour import Colour, slope
+from .evenness import is_even
 from .look import Look
 from .maps import Maps
+from .overview import coarse_view
 from .sample import Sample
 from .scaling import Scaling
 from .second_look import revisions
@@ -90,6 +92,11 @@ class Detected:
     @property
     def look(self) -> Look:
         return Look(self.detector, self.frame, self.scaling, self.content, self.size)
+
+    def is_glass(self, box: Box) -> bool:
+        """Whether the image's pyramid shows that there is nothing in a box."""
+        coarse = coarse_view(self.frame, box, self.size * 2.0 ** (self.small_octaves or 0))
+        return coarse is not None and is_even(self.scaling(coarse), self.scaling, self.frame)
 
     def maps(self, box: Box) -> Maps:
         look = self.look

@@ -17,6 +17,7 @@ from ..images.resample import Resampling, scaled_shape
 from ..models.detector import STRIDE, SURVEY_CELL, Detector
 from ..runtime.arrays import Array, Box
 from ..runtime.threads import in_threads
+from .evenness import is_even_at_working_size, white_glass
 from .scaling import Scaling
 
 LEAST_GAIN = 1.5  # in zoom, for another look to be worth taking
@@ -143,6 +144,9 @@ class Look:
 
         def on_block(core: Box) -> None:
             window = boxes.grown(core, (0, self.detector.halo, self.detector.halo), shape)
+            if is_even_at_working_size(planes[:, *window], self.scaling, self.frame):
+                maps[:, *core] = 0
+                return
             for whole, part in zip(maps, self._predict(planes[:, *window]), strict=True):
                 whole[core] = part[boxes.relative(core, window)]
 
@@ -156,6 +160,8 @@ class Look:
         prediction = self.detector.predict(planes)
         boundary, foreground, depth = prediction.contours(self.content)
         if self.content != "tissue":
+            if (glass := white_glass(planes, self.scaling, self.frame)) is not None:
+                foreground[glass] = 0
             boundary = boundary + NECKS * (_shallowness(depth) - boundary)
         survey = prediction.survey
         count, rows, columns = survey.octaves.shape

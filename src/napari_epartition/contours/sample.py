@@ -16,6 +16,7 @@ from ..images.frames import Frame
 from ..images.margins import inside_margins
 from ..runtime.arrays import Array, Box
 from ..runtime.monitor import report
+from .overview import busy_windows
 from .views import CROP, CROPS, View, activity
 
 WINDOW = 2048  # pixels: five of the largest objects across
@@ -140,6 +141,8 @@ def _lattice(frame: Frame) -> list[Box]:
         for z in boxes.spread(depth, PLANES_READ)
         for part in parts
     ]
+    if len(windows) > WINDOWS_KEPT:
+        windows = busy_windows(frame, windows)
     # A stride with no factor in common with the rows' length spreads the picks over the field.
     order = np.argsort(np.arange(len(windows)) * GOLDEN_RATIO % 1)
     return [windows[index] for index in order[:WINDOWS_READ]]

@@ -46,7 +46,7 @@ def build(frame: FramePlan, store: Store) -> list[GraphSize]:
 
 def _store_block(frame: FramePlan, store: Store, number: int) -> GraphSize:
     core = frame.plan.blocks[number]
-    frame = frame.holding(_context(frame, core))
+    frame = frame.for_block(_context(frame, core))
     if store.claim(frame.time, number, partial(_key, frame, core)):
         block = build_block(frame, core)
         store.superpixels.write(frame.time, core, block.nodes)
@@ -70,6 +70,8 @@ def _key(frame: FramePlan, core: Box) -> str:
     box = _context(frame, core)
     about = (frame.plan.key, frame.cue, frame.frame.field, core)
     digest = hashlib.sha256(repr(about).encode())
+    if frame.is_blank:
+        return digest.hexdigest()
     arrays = {"pixels": frame.frame.read(box), "outside": frame.outside(box)}
     for guide in filter(None, (frame.guides.superpixels, frame.guides.marks)):
         arrays[guide.name] = guide.read(frame.time, box)
@@ -82,7 +84,7 @@ def _key(frame: FramePlan, core: Box) -> str:
 
 def build_block(frame: FramePlan, core: Box) -> Block:
     outer = frame.frame.around(core, MARGIN * frame.plan.size)
-    maps = frame.cue.maps(outer)
+    maps = frame.maps(outer)
     nodes = _superpixels(frame, maps, outer)
     marks = None
     if frame.guides.marks:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..contours.colour import Colour
 from ..contours.detected import Detected
+from ..contours.maps import Maps
 from ..contours.sample import Sample
 from ..contours.supplied import Supplied
 from ..graph.learnt import Typical, with_learnt_weights
@@ -30,7 +31,7 @@ class FramePlan:
     plan: Plan
     guides: Guides
     cue: Detected | Supplied | Colour
-    is_blank: bool = False  # tissue has no background, so mere noise would be divided into cells
+    is_blank: bool = False  # it is known to hold no region, without the cue
 
     @classmethod
     def of(cls, plan: Plan, guides: Guides, sample: Sample) -> FramePlan:
@@ -43,9 +44,35 @@ class FramePlan:
         cue = Detected.of(
             plan.model.detector, sample, plan.content, plan.size, has_nuclei=has_nuclei
         )
-        is_guided = guides.marks or guides.superpixels
-        is_blank = plan.content == "tissue" and not is_guided and sample.is_whole_and_blank()
-        return cls(plan, guides, cue, is_blank)
+        made = cls(plan, guides, cue)
+        # Tissue has no background, so mere noise would be divided into cells.
+        is_blank = (
+            plan.content == "tissue" and made.goes_by_detector and sample.is_whole_and_blank()
+        )
+        return replace(made, is_blank=is_blank)
+
+    @property
+    def goes_by_detector(self) -> bool:
+        """Whether there are regions only where the detector sees some."""
+        guides = self.guides
+        return isinstance(self.cue, Detected) and not (
+            guides.marks or guides.superpixels or guides.labels
+        )
+
+    def for_block(self, context: Box) -> FramePlan:
+        """With the pixels that a block depends on in memory, unless they are empty glass."""
+        if isinstance(self.cue, Detected) and self.goes_by_detector and self.cue.is_glass(context):
+            return replace(self, is_blank=True)
+        return self.holding(context)
+
+    def maps(self, box: Box) -> Maps:
+        if not self.is_blank:
+            return self.cue.maps(box)
+        nothing = np.zeros(boxes.shape_of(box), np.float32)
+        colours = None
+        if isinstance(self.cue, Detected) and self.cue.colour:
+            colours = self.cue.colour.maps(box).colours
+        return Maps(nothing, nothing, nothing.copy(), colours)
 
     @property
     def frame(self) -> Frame:

@@ -114,7 +114,8 @@ class Order:
     def request_with_pixels(self) -> Request:
         request = self.request()
         pixels = self.source.pixels(self.origin.crop)
-        return replace(request, image=replace(request.image, data=pixels))
+        levels = self.source.levels(self.origin.crop)
+        return replace(request, image=replace(request.image, data=pixels, levels=levels))
 
     def settings_for_files(self) -> Settings:
         """With channels numbered as in the file, of which layers may be missing."""
@@ -150,7 +151,9 @@ class Order:
     def _on_boundary_map(self, request: Request, boundary: Source) -> Request:
         crop: Box | None = self.origin.crop and self._without_channels(self.origin.crop)
         axes = request.image.label_axes
-        image = replace(request.image, data=boundary.pixels(crop), axes=axes, channel_names=None)
+        image = replace(
+            request.image, data=boundary.pixels(crop), levels=(), axes=axes, channel_names=None
+        )
         if image.label_shape != request.image.label_shape:
             raise ValueError(
                 f"The boundary map has shape {image.label_shape}, but must have "

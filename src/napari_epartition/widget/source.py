@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from napari import layers
 
+from ..formats.on_disk import sliceable
 from ..formats.read import stated
 from ..images import units
 from ..images.image import AXES, RGB, Image
@@ -68,6 +69,8 @@ def describe(layer: Any, axes: str | None = None) -> Image:
     if is_rgb and own_axes and "C" not in own_axes:
         own_axes += "C"
     image = Image(data, own_axes, file.spacing, file.unit, RGB if is_rgb else file.channel_names)
+    if layer.multiscale:
+        image = replace(image, levels=tuple(layer.data)[1:])
     image = replace(image, path=file.path, interval=file.interval, offset=file.offset)
 
     letters = Image(data, axes or own_axes).checked().axis_letters
@@ -128,6 +131,7 @@ class Source:
     names: tuple[str, ...]
     numbers: tuple[int, ...]  # of the layers among the file's channels, if they are some of several
     channel_axis: int
+    coarser: list[tuple[Lazy, ...]]  # for each further level of a pyramid, that of each channel
 
     @classmethod
     def of(cls, layer: Any, split: list[Any], axes: str | None) -> Source:
@@ -141,21 +145,27 @@ class Source:
             names=tuple(mark.name for mark in marks),
             numbers=tuple(mark.number for mark in marks if mark.total > 1),
             channel_axis=marks[0].axis,
+            coarser=list(zip(*(one.data for one in split if one.multiscale), strict=False))[1:],
         )
 
     def file_axes(self, axes: str) -> str:
         """The layer's, with the channel axis where the file has it."""
         return axes[: self.channel_axis] + "C" + axes[self.channel_axis :]
 
+    def levels(self, crop: Box | None) -> tuple[Lazy, ...]:
+        """The coarser copies of what `pixels` gives."""
+        if crop or not self.channels:
+            return () if crop else self.image.levels
+        whole = (level for level in self.coarser if len(level) == len(self.channels))
+        return tuple(np.stack(list(map(sliceable, level))) for level in whole)
+
     def pixels(self, crop: Box | None) -> Lazy:
         """The whole image or a crop of it, with any channel layers along a new first axis."""
-        import dask.array
 
         def cropped(data: Lazy) -> Lazy:
             if crop is None and not self.channels:
                 return data
-            data = data if isinstance(data, np.ndarray) else dask.array.asarray(data)
-            return data[crop or ()]
+            return sliceable(data)[crop or ()]
 
         if self.channels:
             return np.stack([cropped(data) for data in self.channels])
