@@ -7,6 +7,7 @@ from qtpy.QtCore import QEvent, QPointF, Qt
 from qtpy.QtGui import QMouseEvent
 from qtpy.QtWidgets import QApplication, QFileDialog, QPushButton
 
+from napari_epartition.widget.private import camera_of
 from napari_epartition.widget.segment import Segment
 
 LEFT = Qt.MouseButton.LeftButton
@@ -112,9 +113,9 @@ def drag(viewer, qtbot):
             *(("MouseMove", p) for p in points[1:]),
             ("MouseButtonRelease", points[-1]),
         ]:
-            y, x = (
-                np.array(point) - viewer.scene.camera.center[-2:]
-            ) * viewer.scene.camera.zoom + size / 2
+            y, x = (np.array(point) - camera_of(viewer).center[-2:]) * camera_of(
+                viewer
+            ).zoom + size / 2
             button, held = (
                 (Qt.MouseButton.NoButton, LEFT)
                 if kind == "MouseMove"

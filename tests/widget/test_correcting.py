@@ -5,6 +5,7 @@ import pytest
 from qtpy.QtCore import Qt
 
 from napari_epartition.planning import limits
+from napari_epartition.widget.private import camera_of
 from scenes import balls, count, make_walls, photograph
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -13,10 +14,10 @@ CONTROL = Qt.KeyboardModifier.ControlModifier
 def test_merge_split_undo_and_redo_in_step_with_painting(viewer, widget, run, key, drag):
     viewer.add_image(make_walls()[0])
     layer = run()
-    states, centre = [layer.data.copy()], viewer.scene.camera.center
+    states, centre = [layer.data.copy()], camera_of(viewer).center
     key("J"), drag((48, 16), (48, 50), (48, 80))
     assert count(layer.data[48, [16, 48, 80]]) == 1
-    assert viewer.scene.camera.center == centre
+    assert camera_of(viewer).center == centre
     states.append(layer.data.copy())
     layer.paint((200, 200), 500)
     states.append(layer.data.copy())
@@ -70,12 +71,12 @@ def test_a_split_in_a_volume(viewer, run, key, drag, ndisplay):
 def test_space_pans_and_napari_s_own_tools_put_ours_down(viewer, widget, run, key, drag, qtbot):
     viewer.add_image(make_walls()[0])
     layer, canvas = run(), viewer.window._qt_viewer.canvas.native
-    centre = viewer.scene.camera.center
+    centre = camera_of(viewer).center
     key("J"), qtbot.keyPress(canvas, Qt.Key.Key_Space)
     drag((48, 16), (48, 50), (48, 80))
     qtbot.keyRelease(canvas, Qt.Key.Key_Space)
     assert (count(layer.data), layer.mouse_pan) == (64, False)
-    assert viewer.scene.camera.center != centre
+    assert camera_of(viewer).center != centre
     key("2"), key("6")
     assert (widget.correcting.tools.active, layer.mouse_pan) == (None, True)
 
@@ -87,7 +88,7 @@ def test_the_review_queue(viewer, widget, run, key, click):
     widget.form.boxes["content"].value = "boundaries"
     layer = run()
     key("N")
-    assert viewer.scene.camera.center[1:] == pytest.approx((80, 64), abs=16)
+    assert camera_of(viewer).center[1:] == pytest.approx((80, 64), abs=16)
     key("T")
     assert layer.data[80, 48] == layer.data[80, 80]
     before = layer.data.copy()

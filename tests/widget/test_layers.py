@@ -6,6 +6,7 @@ import tifffile
 import napari_epartition as ep
 from napari_epartition.cli.main import main
 from napari_epartition.planning import limits
+from napari_epartition.widget.private import camera_of
 from scenes import balls, count, found, make_walls, photograph, same_partition
 
 
@@ -113,7 +114,7 @@ def test_a_movies_features_follow_the_frame_and_a_trial_lies_on_its_own(viewer, 
         assert f"frame: {frame}" in layer.get_status((5 * frame, 32, 32), world=True)["coordinates"]
     viewer.dims.set_current_step(0, 1)
     widget.form.extent.value = "this view"
-    viewer.scene.camera.center, viewer.scene.camera.zoom = (160, 160), 6
+    camera_of(viewer).center, camera_of(viewer).zoom = (160, 160), 6
     viewer.screenshot(flash=False)
     trial = run()
     assert trial.data.shape[0] == 1

@@ -4,6 +4,7 @@ import pytest
 import napari_epartition as ep
 from napari_epartition.corrections.correction import Correction
 from napari_epartition.learning import training
+from napari_epartition.widget.private import camera_of
 from scenes import agreement, bright_among_dim
 
 
@@ -32,7 +33,7 @@ def test_correct_check_learn_and_take_back(viewer, widget, run, click, settle, h
     corrections = layer.metadata["corrections"]
     if how == "This view":
         height = viewer.window._qt_viewer.canvas.size[0]
-        viewer.scene.camera.center, viewer.scene.camera.zoom = (60, 160), height / 220
+        camera_of(viewer).center, camera_of(viewer).zoom = (60, 160), height / 220
         viewer.screenshot(flash=False)
         click(how)
     elif how == "A shape":

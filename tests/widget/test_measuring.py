@@ -7,6 +7,7 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QPushButton
 
 import napari_epartition as ep
+from napari_epartition.widget.private import camera_of
 from scenes import agreement, bright_among_dim, cells_with_nuclei, count, make_walls
 
 
@@ -90,7 +91,7 @@ def test_a_row_goes_to_its_cell_and_a_cell_to_its_row(viewer, run, open_measure,
     centres = [np.argwhere(layer.data[2] == label).mean(0) for label in range(1, 17)]
     measure.view.clicked.emit(measure.view.rows.index(2 * 16 + 5, 0))
     assert viewer.dims.current_step[0] == 2
-    assert viewer.scene.camera.center[1:] == pytest.approx(2 * centres[5], abs=1)
+    assert camera_of(viewer).center[1:] == pytest.approx(2 * centres[5], abs=1)
     assert layer.selected_label == 6
     drag(2 * centres[6])
     (selected,) = measure.view.selectionModel().selectedRows()

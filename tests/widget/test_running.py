@@ -13,6 +13,7 @@ from napari_epartition.corrections.correction import Correction
 from napari_epartition.engine import building
 from napari_epartition.runtime import monitor
 from napari_epartition.widget import order, runner
+from napari_epartition.widget.private import camera_of
 from scenes import count, found, make_walls
 
 STAGES = [
@@ -298,13 +299,13 @@ def test_a_unit_is_shown_as_text(viewer, widget, discs):
 def test_scaling_the_layers_keeps_the_view(viewer, widget, click):
     layer = viewer.add_image(np.zeros((20, 64, 64)))
     viewer.dims.set_current_step(0, 7)
-    viewer.scene.camera.center = (20, 40)
-    zoom = viewer.scene.camera.zoom
+    camera_of(viewer).center = (20, 40)
+    zoom = camera_of(viewer).zoom
     widget.form.boxes["spacing"].value = "0.3 0.1 0.1"
     click("Scale the layers")
     assert layer.world_to_data(viewer.dims.point)[0] == pytest.approx(7)
-    assert viewer.scene.camera.center[1:] == pytest.approx((2, 4))
-    assert viewer.scene.camera.zoom == pytest.approx(10 * zoom)
+    assert camera_of(viewer).center[1:] == pytest.approx((2, 4))
+    assert camera_of(viewer).zoom == pytest.approx(10 * zoom)
 
 
 def test_what_is_painted_during_a_run_stays(viewer, widget, run, settle, gate, qtbot, discs):

@@ -21,6 +21,7 @@ from .controls import ask_to_open, ask_to_save, group, note, row
 from .marks import Marks
 from .mouse import Mouse
 from .output import Output
+from .private import camera_of
 from .shell import Shell
 from .state.gestures import Tools
 from .state.review import Review
@@ -188,7 +189,7 @@ class CorrectPanel:
             return windows
         point = np.array(self.viewer.dims.point)
         displayed = list(self.viewer.dims.displayed)
-        point[displayed] = self.viewer.scene.camera.center[-len(displayed) :]
+        point[displayed] = camera_of(self.viewer).center[-len(displayed) :]
         position = output.placement.position(output.layer.world_to_data(point))
         time, spot = to_spot(position.clip(0, np.subtract(shape, 1)), labelled.image)
         return [

@@ -10,6 +10,7 @@ from napari.layers import Points, Vectors
 
 from ..results.doubting import Doubt
 from .output import Output
+from .private import camera_of
 
 SHOWN_DIAMETERS = 7  # across the canvas, at a doubt
 CANVAS = 600  # pixels
@@ -58,7 +59,7 @@ class Marks:
         layer = self.output.layer
         diameter = self.output.segmentation.plan.size * layer.extent.step[-1]
         look_at(self.viewer, layer, coordinates)
-        self.viewer.scene.camera.zoom = CANVAS / (SHOWN_DIAMETERS * diameter)
+        camera_of(self.viewer).zoom = CANVAS / (SHOWN_DIAMETERS * diameter)
 
 
 def look_at(viewer: Any, layer: Any, coordinates: Any) -> None:
@@ -66,4 +67,4 @@ def look_at(viewer: Any, layer: Any, coordinates: Any) -> None:
     point = np.array(viewer.dims.point)
     point[-layer.ndim :] = layer.data_to_world(coordinates)
     viewer.dims.point = tuple(point)
-    viewer.scene.camera.center = tuple(point[list(viewer.dims.displayed)])
+    camera_of(viewer).center = tuple(point[list(viewer.dims.displayed)])

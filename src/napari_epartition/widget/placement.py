@@ -10,6 +10,7 @@ import numpy as np
 from ..images import units
 from ..images.image import Image
 from ..runtime.arrays import Array, Box, Lazy
+from .private import camera_of
 from .source import finest
 
 
@@ -111,7 +112,7 @@ def rescale(viewer: Any, layer: Any, axes: str, image: Image) -> None:
             factors[index] = steps[axis] / abs(old_scale[index])
             names[index] = unit.name if unit else names[index]
 
-    camera = viewer.scene.camera
+    camera = camera_of(viewer)
     world_factors = np.r_[np.ones(viewer.dims.ndim - layer.ndim), factors]
     shown_factors = world_factors[list(viewer.dims.displayed)]
     point = viewer.dims.point * world_factors

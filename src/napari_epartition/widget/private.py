@@ -1,4 +1,7 @@
-"""All use of names that are private in napari. ``tests/widget/test_private.py`` checks each."""
+"""All use of names that are private in napari, or differ between its versions.
+
+``tests/widget/test_private.py`` checks each.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,11 @@ from numba import types
 def plain_viewer(viewer: Any) -> Any:
     """Plugins get a proxy, which wraps each layer anew, so that layers cannot be told apart."""
     return getattr(viewer, "__wrapped__", viewer)
+
+
+def camera_of(viewer: Any) -> Any:
+    """napari 0.9 moved it into the scene."""
+    return getattr(viewer, "scene", viewer).camera
 
 
 def add_undo_step(layer: Any) -> None:
