@@ -22,6 +22,7 @@ SECTION = 0.87  # the median diameter of a ball's sections, over its own
 CELLS_FIRST = 2  # extra weight for whole cells, whose nuclei are often the clearer sight
 CLEARLY_SEEN = 1.0  # evidence below which the sample is checked for holding only noise
 NOTHING_SEEN = 0.02  # evidence below which a field counts as empty, and says nothing of size
+FAINT_TISSUE = 0.3  # the evidence for tissue reached 0.18 on 120 fields of noise
 
 
 class Estimate(NamedTuple):
@@ -56,6 +57,17 @@ def estimate_scales(detector: Detector, sample: Sample, size: float | None) -> l
             estimate = estimate._replace(evidence=0.0)
         estimates.append(estimate._replace(size=estimate.size / section))
     return estimates
+
+
+def is_only_noise(detector: Detector, sample: Sample, size: float) -> bool:
+    """Whether a whole frame shows no tissue of this size, not even faintly."""
+    if not sample.is_whole_and_blank():
+        return False
+    zoom = detector.diameter / size
+    _, tissue = _estimates(
+        detector, _zoomed_crops(sample.views, sample.frame.steps[1:] * zoom), zoom
+    )
+    return tissue.evidence < FAINT_TISSUE
 
 
 def _zoomed_crops(views: list[View], zooms: Array) -> list[View]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..contours.choice import is_only_noise
 from ..contours.colour import Colour
 from ..contours.detected import Detected
 from ..contours.maps import Maps
@@ -17,6 +18,7 @@ from ..graph.patch import Patch
 from ..images import boxes
 from ..images.frames import Frame
 from ..models.constants import Anchors, ContentParameters
+from ..models.model import built_in
 from ..planning.guides import Guides
 from ..planning.plan import Plan
 from ..runtime.arrays import Array, Box
@@ -45,11 +47,10 @@ class FramePlan:
             plan.model.detector, sample, plan.content, plan.size, has_nuclei=has_nuclei
         )
         made = cls(plan, guides, cue)
-        # Tissue has no background, so mere noise would be divided into cells.
-        is_blank = (
-            plan.content == "tissue" and made.goes_by_detector and sample.is_whole_and_blank()
-        )
-        return replace(made, is_blank=is_blank)
+        if plan.content == "tissue" and made.goes_by_detector:
+            # It has no background, so mere noise would be divided into cells.
+            return replace(made, is_blank=is_only_noise(built_in().detector, sample, plan.size))
+        return made
 
     @property
     def goes_by_detector(self) -> bool:
