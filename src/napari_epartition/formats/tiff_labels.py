@@ -39,6 +39,16 @@ def write_labels(path: Path, labels: Array, image: Image) -> None:
         software=SOFTWARE,
         **options,
     )
+    if steps and image.unit and "imagej" in options:
+        _name_unit(path, image.unit)
+
+
+def _name_unit(path: Path, unit: str) -> None:
+    """As ImageJ escapes it. Only some versions of tifffile do, and those escape escapes too."""
+    letters = unit.replace("µ", "u")
+    escaped = "".join(one if " " <= one <= "~" else f"\\u{ord(one):04X}" for one in letters)
+    description = str(tifffile.tiffcomment(path))
+    tifffile.tiffcomment(path, description.replace("\nunit=unit", f"\nunit={escaped}"))
 
 
 def _imagej_options(steps: dict[str, float], image: Image) -> dict[str, Any]:
@@ -50,8 +60,7 @@ def _imagej_options(steps: dict[str, float], image: Image) -> dict[str, Any]:
             metadata[f"{axis}origin"] = -offset
     if not steps:
         return {"imagej": True, "metadata": metadata}
-    letters = (image.unit or "unit").replace("µ", "u")
-    metadata["unit"] = "".join(one if one.isascii() else f"\\u{ord(one):04X}" for one in letters)
+    metadata["unit"] = "unit"  # until `_name_unit`
     if "Z" in steps:
         metadata["spacing"] = steps["Z"]
     return {"imagej": True, "metadata": metadata, "resolution": (1 / steps["X"], 1 / steps["Y"])}
