@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,6 +23,14 @@ SECTION = 0.87  # the median diameter of a ball's sections, over its own
 CELLS_FIRST = 2  # extra weight for whole cells, whose nuclei are often the clearer sight
 CLEARLY_SEEN = 1.0  # evidence below which the sample is checked for holding only noise
 NOTHING_SEEN = 0.02  # evidence below which a field counts as empty, and says nothing of size
+GLIMPSE = 96  # pixels at the detector's scale
+# A glance is trusted with this evidence, and this share of it for anything else.
+CLEAR_AT_A_GLANCE = 1.5
+MOST_RIVALS = 0.1
+SURELY_NO_CELLS = 0.2
+# A glance gives the size to about 10%. A closer look pays if the run has this many working pixels.
+WORTH_A_CLOSER_LOOK = 2**19
+NEAR = 0.7  # octaves
 FAINT_TISSUE = 0.3  # the evidence for tissue reached 0.18 on 120 fields of noise
 
 
@@ -36,27 +45,62 @@ def estimate_scales(detector: Detector, sample: Sample, size: float | None) -> l
     """From every octave, or from the one scale that a given size asks for."""
     frame = sample.frame
     steps = frame.steps[1:]
-    if size:
-        crops = {
-            detector.diameter / size: _zoomed_crops(sample.views, steps * detector.diameter / size)
-        }
-    else:
-        crops = _crops_by_zoom(sample.views, steps)
-    found = in_threads(
-        "Choosing content and size", lambda zoom: _estimates(detector, crops[zoom], zoom), crops
-    )
-    section = SECTION if frame.ndim == 3 else 1.0
     side = max(boxes.shape_of(frame.field)[1:] * steps)
-    seen = [estimate for pair in found for estimate in pair]
+    if size:
+        zoom = detector.diameter / size
+        seen = _at_zooms(detector, {zoom: _zoomed_crops(sample.views, steps * zoom)}, side)
+    else:
+        seen = _at_every_octave(detector, sample, side)
+    section = SECTION if frame.ndim == 3 else 1.0
     # Noise that is shrunk far enough has blobs in it.
     is_faint = all(estimate.evidence < CLEARLY_SEEN for estimate in seen)
     is_noise = is_faint and not sample.shows_something()
     estimates = []
     for estimate in seen:
-        if is_noise or estimate.size >= LARGEST[estimate.content] * side:
+        if is_noise:
             estimate = estimate._replace(evidence=0.0)
         estimates.append(estimate._replace(size=estimate.size / section))
     return estimates
+
+
+def _at_zooms(detector: Detector, crops: dict[float, list[View]], side: float) -> list[Estimate]:
+    """``side`` is the image's longer one."""
+    found = in_threads(
+        "Choosing content and size", lambda zoom: _estimates(detector, crops[zoom], zoom), crops
+    )
+    return [
+        one if one.size < LARGEST[one.content] * side else one._replace(evidence=0.0)
+        for pair in found
+        for one in pair
+    ]
+
+
+def _at_every_octave(detector: Detector, sample: Sample, side: float) -> list[Estimate]:
+    """A glance at one small crop of each comes first. It mostly rules out all but one octave."""
+    crops = _crops_by_zoom(sample.views, sample.frame.steps[1:])
+    glimpses = {zoom: busiest(views, GLIMPSE, 1) for zoom, views in crops.items()}
+    glanced = _at_zooms(detector, glimpses, side)
+    best = best_estimate(glanced)
+    if not _is_clear(best, glanced):
+        return _at_zooms(detector, crops, side)
+    work = math.prod(sample.frame.shape) * (detector.diameter / best.size) ** 2
+    if best.content == "objects" and work < WORTH_A_CLOSER_LOOK:
+        return glanced
+    distances = {zoom: abs(math.log2(zoom * best.size / detector.diameter)) for zoom in crops}
+    reach = max(min(distances.values()), NEAR)
+    near = {zoom: crops[zoom] for zoom in crops if distances[zoom] <= reach}
+    return _at_zooms(detector, near, side)
+
+
+def _is_clear(best: Estimate, estimates: list[Estimate]) -> bool:
+    content = "tissue" if best.content == "tissue" else "objects"
+    rivals = sum(
+        one.evidence * (1 + CELLS_FIRST * one.whole_cells)
+        for one in estimates
+        if one.content != content or abs(math.log2(one.size / best.size)) > 1
+    )
+    is_plain = best.content == "tissue" or best.whole_cells < SURELY_NO_CELLS
+    return is_plain and best.evidence > CLEAR_AT_A_GLANCE and rivals < MOST_RIVALS * best.evidence
 
 
 def is_only_noise(detector: Detector, sample: Sample, size: float) -> bool:

@@ -81,7 +81,6 @@ class Detected:
                 colour = Colour.of(sample, COLOUR_SIZE * size)
         small = None
         if content != "tissue" and not has_nuclei:
-            report("Looking for smaller objects")
             look = Look(detector, sample.frame, scaling, content, size)
             small = small_octaves(look, crops, working)
         return cls(sample.frame, detector, content, size, scaling, colour, small)

@@ -25,8 +25,8 @@ THINNING = 0.5  # in a volume every second plane is enough, as the other directi
 # In diameters. Sections along z show no whole object in a thinner stack, or with a longer step.
 THINNEST_STACK = 1.0
 LONGEST_STEP = {"objects": 0.42, "cells": 0.42, "tissue": 0.3}
-BLOCK = 448  # the side of a block: longer ones take more memory and save no time
-WHOLE = 704  # a plane with no longer side is one block
+BLOCK = 704  # the side of a block: longer ones take more memory and save no time
+HALVED_ABOVE = 192
 BATCH = 2**17  # pixels of small planes run at once
 # For objects, half of the boundary map is shallowness. That parts nuclei at necks with no visible
 # seam, and leaves an evenly thin object whole.
@@ -150,8 +150,10 @@ class Look:
             for whole, part in zip(maps, self._predict(planes[:, *window]), strict=True):
                 whole[core] = part[boxes.relative(core, window)]
 
-        longest = WHOLE if max(shape[1:]) <= WHOLE else BLOCK
-        height, width = boxes.even_sides(shape[1:], (longest, longest), STRIDE)
+        most = [BLOCK, BLOCK]
+        if shape[0] == 1 and HALVED_ABOVE < max(shape) <= BLOCK:  # so that two cores can share it
+            most[int(shape[2] > shape[1])] = math.ceil(max(shape) / 2)
+        height, width = boxes.even_sides(shape[1:], most, STRIDE)
         blocks = boxes.grid(shape, (max(1, BATCH // (height * width)), height, width))
         in_threads("Finding contours", on_block, blocks)
         return maps

@@ -37,10 +37,12 @@ def _ramp(values: Array, limits: tuple[float, float]) -> Array:
 
 def _asked(look: Look, first: Answer, small_octaves: int | None) -> dict[int, Array]:
     """For each second look, how far each place asks for it."""
-    asked = {FURTHER: _ramp(first.verdict, MISFIT)}
-    if look.content == "tissue":
+    asked = {}
+    if first.verdict.max() > MISFIT[0]:
+        asked[FURTHER] = _ramp(first.verdict, MISFIT)
+    if look.content == "tissue" and first.verdict.min() < -MISFIT[0]:
         asked[CLOSER] = _ramp(-first.verdict, MISFIT)
-    elif small_octaves:
+    if small_octaves:
         asked[small_octaves] = (~typical_objects(first.foreground)).astype(np.float32)
     return asked
 

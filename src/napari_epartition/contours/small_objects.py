@@ -5,14 +5,18 @@ At the working size they are mere spots, as are dust and noise. So some spots ar
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 from scipy import ndimage
 
 from ..models.detector import SURVEY_CELL
 from ..runtime.arrays import Array
+from ..runtime.threads import in_threads
 from .look import Look
 from .views import View
 
+STAGE = "Looking for smaller objects"
 # In pixels at the working size.
 RING = 5  # the radius at which a spot must stand out all round
 NARROWEST = 7  # of the foreground of objects that the first look finds
@@ -63,19 +67,21 @@ def small_octaves(look: Look, crops: list[View], working: list[View]) -> int | N
 
     spots = []
     typical_count = 0
-    for crop, pixels, contrast in zip(crops, scaled, peaks, strict=True):
-        taken = typical_objects(look.detector.predict(pixels).contours(look.content).foreground)
+    predictions = in_threads(STAGE, look.detector.predict, scaled)
+    for crop, prediction, contrast in zip(crops, predictions, peaks, strict=True):
+        taken = typical_objects(prediction.contours(look.content).foreground)
         typical_count += ndimage.label(taken)[1]
         for z, y, x in np.argwhere((contrast > 0) & ~taken):
             spots.append((contrast[z, y, x], crop, (np.array([y, x]) + 0.5) / zooms))
     if len(spots) < FEWEST:
         return None
     spots.sort(key=lambda spot: -spot[0])
-    looked_at = spots[:: max(1, len(spots) // LOOKED_AT)][:LOOKED_AT]
+    spread = spots[:: max(1, len(spots) // LOOKED_AT)][:LOOKED_AT]
+    looked_at = [(crop, centre) for _, crop, centre in spread]
     chances = {}
     for octaves in OCTAVES:
         if closer := look.rescaled(octaves):
-            chances[octaves] = [_chance(closer, crop, centre) for _, crop, centre in looked_at]
+            chances[octaves] = in_threads(STAGE, partial(_chance, closer), looked_at)
     if not chances:
         return None
     best = max(chances, key=lambda octaves: np.mean(chances[octaves]))
@@ -84,8 +90,9 @@ def small_octaves(look: Look, crops: list[View], working: list[View]) -> int | N
     return best if confirmed.sum() >= FEWEST and expected >= LEAST_SHARE * typical_count else None
 
 
-def _chance(closer: Look, crop: View, centre: Array) -> float:
+def _chance(closer: Look, spot: tuple[View, Array]) -> float:
     """That there is an object at a (y, x) of a crop."""
+    crop, centre = spot
     zooms = closer.frame.steps[1:] * closer.zoom
     side = round(CLOSE_UP / zooms.min())
     y, x = np.maximum(centre - side / 2, 0).astype(int).tolist()

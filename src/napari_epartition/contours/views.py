@@ -57,24 +57,24 @@ def activity(view: View, cell: int) -> Array:
     return block_sums(change, cell // BLOCK)
 
 
-def busiest(views: list[View], side: int = CROP) -> list[View]:
-    """The CROPS busiest crops of some views, or the views whole if they are no larger.
+def busiest(views: list[View], side: int = CROP, count: int = CROPS) -> list[View]:
+    """The busiest crops of some views, or the views whole if they are no larger.
 
     Only those with pixels that count are given. If the mask leaves none, all pixels count.
     """
-    if sum(view.counted.size for view in views) > CROPS * side**2:
-        found = [scored for view in views for scored in _busy_crops(view, side)]
+    if sum(view.counted.size for view in views) > count * side**2:
+        found = [scored for view in views for scored in _busy_crops(view, side, count)]
         found.sort(key=lambda scored: -scored[0])
-        views = [crop for _, crop in found[:CROPS]]
+        views = [crop for _, crop in found[:count]]
     counting = [view for view in views if view.counted.any()]
     return counting or [view._replace(counted=~view.counted) for view in views]
 
 
-def _busy_crops(view: View, side: int) -> list[tuple[float, View]]:
+def _busy_crops(view: View, side: int, count: int) -> list[tuple[float, View]]:
     """A view's busiest crops that hardly overlap, each after its activity."""
     cell = BLOCK * max(1, side // 40)
     if min(view.shape) < 2 * cell:
-        return [(0.0, view.part(0, 0, CROPS * side))]
+        return [(0.0, view.part(0, 0, count * side))]
     scores = activity(view, cell).sum(0, dtype=float)
     span = np.minimum(side // cell, scores.shape)
     # Each crop's sum, weighted towards its middle so that a lone object is not cut.
@@ -83,7 +83,7 @@ def _busy_crops(view: View, side: int) -> list[tuple[float, View]]:
         scores = sliding_window_view(scores, length, axis) @ taper
     rows_apart, columns_apart = span * 3 // 4
     found: list[tuple[float, View]] = []
-    while len(found) < CROPS and scores.max() >= 0:
+    while len(found) < count and scores.max() >= 0:
         y, x = (int(index) for index in np.unravel_index(scores.argmax(), scores.shape))
         found.append((float(scores[y, x]), view.part(y * cell, x * cell, side)))
         rows = slice(max(0, y - rows_apart), y + rows_apart + 1)

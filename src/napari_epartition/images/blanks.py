@@ -178,21 +178,26 @@ class _Suspect:
 
     @cached_property
     def _pieces(self) -> list[_Piece]:
+        """Those of at least LEAST_AREA pixels. A clipped background has very many smaller ones."""
         labels = self._labels
-        areas = np.bincount(labels.ravel())
+        areas = np.bincount(labels[self.equal])
+        is_large = areas >= LEAST_AREA
+        if not is_large.any():
+            return []
         cut_off = set()
         for side in (labels[0], labels[-1], labels[:, 0], labels[:, -1]):
             long_contacts = np.flatnonzero(np.bincount(side) > LONG_CONTACT * len(side))
             cut_off |= {side[0], side[-1], *long_contacts}
+        ranks = (np.cumsum(is_large) * is_large).astype(np.int32)
+        extents = ndimage.find_objects(ranks.take(labels))
         pieces = []
-        for label, extent in enumerate(ndimage.find_objects(labels), 1):
+        for label, extent in zip(np.flatnonzero(is_large).tolist(), extents, strict=True):
             area = int(areas[label])
-            if area >= LEAST_AREA:
-                short, long = sorted(boxes.shape_of(extent))
-                fill = area / (short * long)
-                is_long = long >= BAR_ASPECT * short
-                shape = (fill > 0.97 and short > 1, is_long, fill > COMPACT, label in cut_off)
-                pieces.append(_Piece(label, extent, area, *shape))
+            short, long = sorted(boxes.shape_of(extent))
+            fill = area / (short * long)
+            is_long = long >= BAR_ASPECT * short
+            shape = (fill > 0.97 and short > 1, is_long, fill > COMPACT, label in cut_off)
+            pieces.append(_Piece(label, extent, area, *shape))
         return pieces
 
     @cached_property
