@@ -45,6 +45,8 @@ def test_files_are_joined_in_natural_order():
     [
         (["A1_w1", "A1_w2", "A2_w1"], "{well}_w{channel}.tif", "partner A2_w2.tif is missing"),
         (["m_t01", "m_t02", "m_t04"], "m_t{t}.tif", "partner m_t03.tif is missing"),
+        (["a_t1", "a_t2", "b_t2"], "{well}_t{t}.tif", "partner b_t1.tif is missing"),
+        (["a"], "{background}.tif", "column 'background' already"),
         (["a_1_x", "a_1_y"], "a_{channel}_*.tif", "does not tell a_1_x.tif from a_1_y.tif"),
         (["a"], "{well}_w.tif", "No file matches"),
         (["a"], "{a}{b}.tif", "nothing between"),
@@ -80,6 +82,9 @@ def test_a_map_of_the_plate():
     Path("l.csv").write_text(";1;2\nA;control;drug\nB;;other")
     layout = read_layout(Path("l.csv"), ["well"])
     assert layout.values_for({"well": "B02"}) == {"condition": "other"}
+    Path("l.csv").write_text("drug,1,2\nA,none,taxol\n,,\ndose,1,2\nA,0,5")
+    layout = read_layout(Path("l.csv"), ["well"])
+    assert layout.values_for({"well": "A02"}) == {"drug": "taxol", "dose": "5"}
 
 
 @pytest.mark.parametrize(
@@ -87,6 +92,8 @@ def test_a_map_of_the_plate():
     [
         (b"position,condition\nA1,a", "column named well"),
         (b"well,dose\nA1,0,5", "decimal comma"),
+        (b"well,dose,\nA1,0,5", "decimal comma"),
+        (b'well,cells\nA1,"5,000"\nA2,500', "decimals or thousands"),
         (b"well,condition\nA1,a\nA01,b", "two different rows"),
         (b"well,dose\nA1,5 \xb5M", "not UTF-8"),
         (b"PK\x03\x04", "save it as CSV"),

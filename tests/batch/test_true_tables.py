@@ -183,7 +183,7 @@ def test_corrections_go_only_when_they_are_discarded(done):
     ):
         assert segment(*flags) == 0
         assert len(pd.read_csv("out/regions.csv")) == regions
-    assert Path("out/removed/a_corrections.json").exists()
+    assert Path("out/removed/a_discarded.json").exists()
 
 
 def test_namesakes_from_two_runs_stay_apart(done):

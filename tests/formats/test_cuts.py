@@ -77,3 +77,15 @@ def test_real_files(tmp_path, request):
         pytest.skip("needs --data")
     for path in filter(is_image, paths):
         check_cuts(shutil.copyfile(path, tmp_path / path.name))
+
+
+def test_a_cut_within_a_later_directory(tmp_path):
+    path = tmp_path / "a.tif"
+    tifffile.imwrite(path, NOISE[:, :8, :8], compression="zlib", metadata=None)
+    content = path.read_bytes()
+    with tifffile.TiffFile(path) as file:
+        second, third = (page.offset for page in file.pages[1:3])
+    for length in range(second, third):
+        path.write_bytes(content[:length])
+        with pytest.raises(ValueError, match="Cannot read"):
+            read_all(path)

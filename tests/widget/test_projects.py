@@ -108,6 +108,12 @@ def test_run_review_correct_exclude_and_come_back(
     folder_widget.press("Run the folder")
     assert ep.Settings.load(out / "settings.toml").grow == 1
     assert len(pd.read_csv(out / "regions.csv")) == 22 + 24
+    folder_widget.wait()
+    grown = tifffile.imread(out / f"{name}_labels.tif")
+    assert np.array_equal(widget.output.layer.data, grown)  # the open image has followed
+    delete(widget, *np.argwhere(grown == 7)[200].tolist())
+    folder_widget.wait()
+    assert np.array_equal(tifffile.imread(out / f"{name}_labels.tif"), grown * (grown != 7))
 
     _, again = viewer.window.add_plugin_dock_widget("napari-epartition", "Folder")
     again.pattern.value = again.images.line_edit.value = ""

@@ -166,7 +166,8 @@ def _segment_all(
         settings=settings,
         records=records,
         names=frozenset(folded(one.name) for one in inputs),
-        given=departures.corrections_of(project, gone) | dict(loaded),
+        given=dict(loaded),
+        legacy=departures.Legacy.of(project, run, records, gone),
         extras=tuple(suffix for suffix, is_wanted in extras.items() if is_wanted),
         overwrite=batch.overwrite,
         discard_corrections=batch.discard_corrections,
@@ -176,7 +177,10 @@ def _segment_all(
     try:
         _work_through(inputs, worker)
         if worker.done:
-            notes += departures.see_off(project, gone, worker.done)
+            announce()
+            gone += departures.lost_series(project, records, worker.series)
+            notes += departures.see_off(project, gone)
+            worker.legacy.clear_up(project, worker.done)
     finally:  # the tables are true after Cancel too
         if worker.done or announce.is_made:
             announce()
@@ -224,4 +228,6 @@ def _outcome(batch: Batch, worker: Worker, made_on: list[str], notes: list[str])
     ]
     if worker.settings.model != batch.settings.model:
         warnings.append(model_note(batch.settings.model, to_run(worker.settings.model)))
-    return Outcome(records, list(dict.fromkeys(filter(None, [*warnings, *notes]))), errors)
+    return Outcome(
+        records, list(dict.fromkeys(filter(None, [*warnings, *worker.notes, *notes]))), errors
+    )

@@ -37,7 +37,7 @@ def find_files(patterns: Iterable[str | Path]) -> list[Path]:
         if not listed:
             raise ValueError(f"No images were found in {pattern}")
         images = (one for one in listed if is_image(one) and not one.name.startswith("."))
-        found += [one for one in images if not is_output(one)]
+        found += [one for one in images if not (is_output(one) or _is_work(one))]
     # One path for each file, and one file for each set of OME-TIFFs that hold one image together.
     unique = []
     seen: set[Path] = set()
@@ -46,6 +46,14 @@ def find_files(patterns: Iterable[str | Path]) -> list[Path]:
             seen.update(member.resolve() for member in (path, *files_of_set(path)))
             unique.append(path.parent.resolve() / path.name)
     return unique
+
+
+def _is_work(path: Path) -> bool:
+    if not path.is_dir():
+        return False
+    from ..results.work import is_work  # zarr takes long to import
+
+    return is_work(path)
 
 
 def find_sources(inputs: Iterable[str | Path], pattern: str) -> tuple[list[Source], list[str]]:

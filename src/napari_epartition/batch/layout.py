@@ -13,6 +13,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 WELL = re.compile(r"([A-Za-z]{1,2})[-_ ]?0*(\d{1,2})")
+ROW = re.compile("[A-Za-z]{1,2}")
 MOST_BYTES = 2**24
 TITLE_ROWS = 20  # that may come before the header
 
@@ -63,9 +64,9 @@ def read_layout(path: Path, fields: Sequence[str]) -> Layout:
         for place, header in enumerate(rows[:TITLE_ROWS]):
             body = rows[place + 1 :]
             if "well" in fields and _is_plate_map(header, body):
-                return _layout(path, *_as_list(header, body), fields)
+                return _layout(path, *_as_list(path, rows[place:]), fields, delimiter)
             if len(header) > 1 and set(map(str.casefold, header)) & set(map(str.casefold, fields)):
-                return _layout(path, header, body, fields)
+                return _layout(path, header, body, fields, delimiter)
     raise ValueError(
         f"The layout {path.name} needs a header with a column named {' or '.join(fields)}, and "
         "another such as condition"
@@ -85,23 +86,36 @@ def _text(path: Path) -> str:
 
 def _is_plate_map(header: list[str], body: list[list[str]]) -> bool:
     numbers = [cell for cell in header[1:] if cell]
-    are_rows = all(re.fullmatch("[A-Za-z]{1,2}", row[0]) for row in body)
-    return bool(numbers and body) and all(map(str.isdecimal, numbers)) and are_rows
+    is_header = bool(numbers) and all(map(str.isdecimal, numbers)) and not ROW.fullmatch(header[0])
+    return is_header and bool(body) and bool(ROW.fullmatch(body[0][0]))
 
 
-def _as_list(header: list[str], body: list[list[str]]) -> tuple[list[str], list[list[str]]]:
-    corner, *numbers = header
-    rows = [
-        [letter + number, value]
-        for letter, *values in body
-        for number, value in zip(numbers, values, strict=False)
-        if value
-    ]
-    is_named = corner.casefold() not in ("", "well", "row")
-    return ["well", corner if is_named else "condition"], rows
+def _as_list(path: Path, rows: list[list[str]]) -> tuple[list[str], list[list[str]]]:
+    """From maps of the plate, one below the other. Each has its name in its corner, or above it."""
+    maps: dict[str, dict[str, str]] = {}
+    title = ""
+    for place, (first, *cells) in enumerate(rows):
+        if _is_plate_map(rows[place], rows[place + 1 :]):
+            name = first if first.casefold() not in ("", "well", "row") else title or "condition"
+            if name in maps:
+                raise ValueError(f"The layout {path.name} has two maps with the name {name!r}")
+            numbers = cells
+            wells = maps[name] = {}
+        elif ROW.fullmatch(first):
+            pairs = zip(numbers, cells, strict=False)
+            wells |= {first + number: value for number, value in pairs if value}
+        elif any(cells):
+            raise ValueError(f"In the layout {path.name}, {first!r} is no row of a plate")
+        else:
+            title = first
+    every_well = dict.fromkeys(well for wells in maps.values() for well in wells)
+    body = [[well, *(wells.get(well, "") for wells in maps.values())] for well in every_well]
+    return ["well", *maps], body
 
 
-def _layout(path: Path, header: list[str], body: list[list[str]], fields: Sequence[str]) -> Layout:
+def _layout(
+    path: Path, header: list[str], body: list[list[str]], fields: Sequence[str], delimiter: str
+) -> Layout:
     named = [name for name in header if name]
     if len(set(map(str.casefold, named))) < len(named):
         raise ValueError(f"The layout {path.name} has two columns with one name")
@@ -110,7 +124,9 @@ def _layout(path: Path, header: list[str], body: list[list[str]], fields: Sequen
     columns = [name for name in named if name not in keys]
     layout = Layout(keys=[field_of[name.casefold()] for name in keys], columns=columns)
     for row in body:
-        if any(row[len(header) :]):
+        unnamed = [cell for name, cell in zip(header, row, strict=False) if not name][-1:]
+        is_split_number = delimiter == "," and not header[-1] and "".join(unnamed).isdecimal()
+        if any(row[len(header) :]) or is_split_number:
             raise ValueError(
                 f"In the layout {path.name}, the row {row[0]!r} has more cells than the header. "
                 "A decimal comma needs quotes, or semicolons between the cells"
@@ -120,14 +136,21 @@ def _layout(path: Path, header: list[str], body: list[list[str]], fields: Sequen
         if layout.rows.setdefault(_key([cells[name] for name in keys]), values) != values:
             which = " ".join(cells[name] for name in keys)
             raise ValueError(f"The layout {path.name} has two different rows for {which!r}")
-    _use_decimal_points(layout)
+    _use_decimal_points(layout, path, delimiter)
     return layout
 
 
-def _use_decimal_points(layout: Layout) -> None:
+def _use_decimal_points(layout: Layout, path: Path, delimiter: str) -> None:
     """In the columns that hold nothing but numbers."""
     for place in range(len(layout.columns)):
         cells = [row[place] for row in layout.rows.values()]
         if all(re.fullmatch(r"(-?\d+(,\d+)?([eE][-+]?\d+)?)?", cell) for cell in cells):
+            with_comma = [cell for cell in cells if "," in cell]
+            may_be_thousands = all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", one) for one in with_comma)
+            if with_comma and may_be_thousands and delimiter != ";":
+                raise ValueError(
+                    f"In the layout {path.name}, the comma of {with_comma[0]} may mark decimals or "
+                    "thousands: write it with a point, or with neither"
+                )
             for row in layout.rows.values():
                 row[place] = row[place].replace(",", ".")

@@ -22,8 +22,9 @@ from ..runtime.version import VERSION
 from ..settings.model_option import name_of
 from ..settings.options import Settings
 from . import outputs, reviewing
+from .departures import Legacy
 from .inputs import Input, folded, tagged
-from .project import CORRECTIONS, EXTRAS, OUTPUTS, OVERLAY, REGIONS, ZARR, Project, stamp
+from .project import CORRECTIONS, EXTRAS, OUTPUTS, OVERLAY, REGIONS, SET_ASIDE, ZARR, Project, stamp
 from .records import Record, settings_key
 from .shared import misfit, request_for
 
@@ -37,6 +38,7 @@ class Worker:
     records: Mapping[str, Record]  # as the run found them
     names: frozenset[str]  # of all inputs, folded
     given: Mapping[str, Sequence[Correction]]  # corrections, by the fingerprint of their image
+    legacy: Legacy
     extras: tuple[str, ...]  # the suffixes of the further outputs that were asked for
     overwrite: bool
     discard_corrections: bool
@@ -45,6 +47,8 @@ class Worker:
     met: set[str] = field(default_factory=set)  # fingerprints
     done: list[str] = field(default_factory=list)  # names
     failed: list[Record] = field(default_factory=list)
+    series: dict[str, list[str]] = field(default_factory=dict)  # names, by that of their input
+    notes: list[str] = field(default_factory=list)
 
     def __call__(self, given: Input, most_pixels: float = math.inf) -> bool:
         """False if the image has more pixels, and is left for later."""
@@ -59,12 +63,16 @@ class Worker:
             return True
         if any(math.prod(image.label_shape) > most_pixels for image in series.values()):
             return False
-        for key, image in series.items():
-            record = self._record(given, key) if len(series) > 1 else whole
+        records = [self._record(given, key) for key in series] if len(series) > 1 else [whole]
+        has_failed = False
+        for record, image in zip(records, series.values(), strict=True):
             try:
                 self._update(record, given, image)
             except BAD_INPUT as error:
                 self._fail(record, error)
+                has_failed = True
+        if not has_failed:
+            self.series[given.name] = [record.name for record in records]
         return True
 
     def _record(self, given: Input, series: str) -> Record:
@@ -108,6 +116,8 @@ class Worker:
         asks_for_axes = self.settings.axes and "axes" not in self.settings.from_image
         if asks_for_axes and record.axes != self.settings.axes:
             return False
+        if name in self.records and list(self.records[name].along) != list(record.along):
+            return False
         return (
             self._is_whole(record, given)
             and not self.given
@@ -126,6 +136,8 @@ class Worker:
         wanted = {REGIONS, OVERLAY, *self.extras, *record.outputs}
         if not all(project.output(record.name, suffix).exists() for suffix in wanted):
             return False
+        if not project.table_path(record.name).exists():
+            return False
         if self.overwrite:  # what a stopped run has already made anew need not be made again
             return record.version == VERSION and not reviewing.edited(project, record, OUTPUTS)
         return not reviewing.has_edited_labels(project, record)
@@ -135,7 +147,7 @@ class Worker:
         request = request_for(image, self.settings)
         made_on = fingerprint(request.image)
         self.met.add(made_on)
-        own = reviewing.corrections_of(project, record, made_on)
+        own = [] if self.discard_corrections else self._corrections(record, given, image, made_on)
         added = [one for one in self.given.get(made_on, ()) if one not in own]
         is_stale = self._is_stale(record, given) or record.axes != request.image.axes
         has_labels = project.labels_suffix(record.name) is not None
@@ -144,23 +156,53 @@ class Worker:
             return
         self._refuse_to_replace(record, is_stale)
 
-        is_same_image = record.stamp == given.stamp and record.axes == request.image.axes
-        if self.discard_corrections:
-            own = []
-        elif record.rows and is_same_image and reviewing.has_edited_labels(project, record):
+        is_same_file = record.stamp == given.stamp and record.axes == request.image.axes
+        is_same_image = is_same_file or record.fingerprint == made_on
+        is_painted = record.rows and is_same_image and reviewing.has_edited_labels(project, record)
+        if is_painted and not self.discard_corrections:
             own = reviewing.with_edits_of_labels(
                 project, record, image, own, is_strict=not self.overwrite
+            )
+        if record.corrections_stamp and not (is_same_image or self.discard_corrections):
+            self.notes.append(
+                f"{record.image} has other pixels or axes now. Its earlier corrections wait in "
+                f"{SET_ASIDE}/ for the image that they were made on."
             )
         if record.rows and has_labels and record.model != request.model.name and not self.overwrite:
             self._measure_again(record, image, own, added, made_on)
         else:
             made_from = {
                 "stamp": given.stamp,
+                "fingerprint": made_on,
                 "settings": settings_key(self.settings),
                 "axes": request.image.axes,
             }
-            self._make(record.model_copy(update=made_from), request, [*own, *added], made_on)
+            record = record.model_copy(update=made_from)
+            excluded = self.legacy.exclusions.get(record.identity, record.excluded)
+            if is_same_file:  # two files may have one content
+                excluded = record.excluded
+            record = record.model_copy(update={"excluded": excluded})
+            self._make(record, request, [*own, *added], made_on)
         self.done.append(record.name)
+
+    def _corrections(
+        self, record: Record, given: Input, image: Image, made_on: str
+    ) -> list[Correction]:
+        """Its own; or for pixels that are new under this name, those that they had before."""
+        own = reviewing.corrections_of(self.project, record, made_on)
+        if (
+            own
+            or made_on == record.fingerprint
+            or (record.stamp == given.stamp and not record.fingerprint)
+        ):
+            return own
+        own = self.legacy.take(made_on)
+        earlier = self.legacy.gone.get(record.model_copy(update={"stamp": given.stamp}).identity)
+        if earlier and earlier.rows and reviewing.has_edited_labels(self.project, earlier):
+            return reviewing.with_edits_of_labels(
+                self.project, earlier, image, own, is_strict=False
+            )
+        return own
 
     def _refuse_to_replace(self, record: Record, is_stale: bool) -> None:
         was_cut_short = record.name in self.records and not record.rows and not record.error
@@ -187,6 +229,8 @@ class Worker:
         """The labels of an earlier model stay, and all else follows them."""
         made = replayed(reviewing.opened(self.project, record, image, own), added)
         self.before_writing()
+        if self.discard_corrections:
+            reviewing.discard_corrections(self.project, record.name)
         reviewing.write(self.project, record, made, made_on, self._extras_of(record))
 
     def _make(
@@ -213,6 +257,8 @@ class Worker:
             if was_damaged:  # nobody knows whether they were edited
                 for suffix in OUTPUTS:
                     project.set_aside(project.output(record.name, suffix))
+            if self.discard_corrections:
+                reviewing.discard_corrections(project, record.name)
             record = reviewing.keep_corrections(project, record, corrections, made_on)
             outputs.commit(project, record, staged, replace_edited=self.overwrite)
 

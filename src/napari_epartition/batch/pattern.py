@@ -115,6 +115,8 @@ class Pattern:
         along = {}
         for name, own, of_all in zip(joined, zip(*files, strict=True), every, strict=True):
             # All images have the same channels, but stacks and movies may differ in length.
+            if name == "t":  # if the first frame is missing, the others would be misnumbered
+                own = (*own, of_all[0])
             along[name] = of_all if name == "channel" else _without_gaps(own, of_all)
         paths = [
             files.get(place)

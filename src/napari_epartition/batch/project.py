@@ -31,6 +31,7 @@ THUMBNAIL = "_thumbnail.jpg"
 ROIS = "_rois.zip"
 GEOJSON = "_outlines.geojson"
 CORRECTIONS = "_corrections.json"  # the user's, and so not among the outputs
+DISCARDED = "_discarded.json"  # corrections that no later run takes up again
 EXTRAS = (NEIGHBOURS, ROIS, GEOJSON)
 OUTPUTS = (REGIONS, *EXTRAS, OVERLAY, THUMBNAIL, NUCLEI, NUCLEI_ZARR, TIFF, ZARR)
 SETTINGS = "settings.toml"
@@ -113,10 +114,10 @@ class Project:
             for path in paths.values():
                 remove(path)
 
-    def set_aside(self, path: Path) -> None:
+    def set_aside(self, path: Path, name: str = "") -> None:
         """Out of the results, but not lost."""
         if path.exists():
-            target = self.folder / SET_ASIDE / path.name
+            target = self.folder / SET_ASIDE / (name or path.name)
             target.parent.mkdir(exist_ok=True)
             while target.exists():
                 target = target.with_name(f"newer_{target.name}")

@@ -36,6 +36,7 @@ class Record(BaseModel):
     fields: dict[str, str] = {}
     # What it was made from.
     stamp: str = ""
+    fingerprint: str = ""  # of its pixels
     settings: str = ""
     model: str | None = None
     axes: str | None = None
@@ -50,6 +51,11 @@ class Record(BaseModel):
     excluded: str | None = None  # why
     unsaved_corrections: list[Correction] = []  # which earlier formats kept only here
 
+    @property
+    def identity(self) -> str:
+        """The same under any name."""
+        return f"{self.stamp} {self.series}"
+
 
 class Run(BaseModel):
     format: int = FORMAT
@@ -57,6 +63,7 @@ class Run(BaseModel):
     pattern: str = ""
     layout: Layout = Layout()
     per_file: bool = False
+    exclusions: dict[str, str] = {}  # of images that are gone, by `Record.identity`
     summaries: dict[str, list[str]] = {}  # the stamps that each has had lately
 
 

@@ -16,6 +16,7 @@ from ..images.image import Image
 from ..measurements.csv_file import ENCODING
 from ..planning.guides import Guide, Guides
 from ..planning.request import Request
+from ..results.editing import replayed
 from ..results.making import solved_again
 from ..results.restoring import Kept, restored, run_anywhere
 from ..results.segmentation import Segmentation
@@ -25,7 +26,7 @@ from ..settings.options import given
 from ..store.stack import Stack
 from . import outputs
 from .inputs import input_of
-from .project import CORRECTIONS, EXTRAS, TIFF, ZARR, Project, stamp
+from .project import CORRECTIONS, DISCARDED, EXTRAS, TIFF, ZARR, Project, stamp
 from .records import Record, parsed_settings
 from .shared import request_for
 from .summaries import summarise
@@ -54,8 +55,15 @@ def corrections_of(project: Project, record: Record, made_on: str) -> list[Corre
     path = project.output(record.name, CORRECTIONS)
     if not path.exists():
         return list(record.unsaved_corrections)
-    theirs, corrections = read_corrections(path)
+    try:
+        theirs, corrections = read_corrections(path)
+    except ValueError as error:
+        raise ValueError(f"{error}. --discard-corrections makes the image anew") from error
     return corrections if theirs == made_on else []
+
+
+def discard_corrections(project: Project, name: str) -> None:
+    project.set_aside(project.output(name, CORRECTIONS), f"{name}{DISCARDED}")
 
 
 def keep_corrections(
@@ -65,8 +73,10 @@ def keep_corrections(
     path = project.output(record.name, CORRECTIONS)
     if path.exists():
         theirs, earlier = read_corrections(path)
-        if theirs != made_on or (earlier and not corrections):
+        if theirs != made_on:
             project.set_aside(path)
+        elif earlier and not corrections:
+            discard_corrections(project, record.name)
     if corrections:
         with whole_file(path) as part:
             part.write_text(to_json(corrections, made_on), "utf-8")
@@ -163,12 +173,30 @@ def write_back(project: Project, name: str, first: Segmentation, now: Segmentati
     made = now
     if now.plan is not first.plan or now.settings.granularity != first.settings.granularity:
         made = solved_again(first, first.settings.granularity, now.corrections)
+    _write_and_summarise(project, name, made)
+
+
+def add_corrections(project: Project, name: str, corrections: Sequence[Correction]) -> None:
+    """To the image as the folder has it now, if that is no longer as it was opened."""
+    current = open_image(project, name)
+    new = [one for one in corrections if one not in current.corrections]
+    _write_and_summarise(project, name, replayed(current, new))
+
+
+def version_of(project: Project, name: str) -> tuple[str, ...]:
+    """Changes when anything writes the image's labels or its corrections."""
+    paths = (project.output(name, suffix) for suffix in (TIFF, CORRECTIONS))
+    record = project.record(name)
+    return (record.settings, str(record.model), *(stamp(path) for path in paths if path.exists()))
+
+
+def _write_and_summarise(project: Project, name: str, made: Segmentation) -> None:
     with project.locked():
         record = project.record(name)
         if record.rows and record.stamp != input_of(project, record).stamp:
             raise ValueError(f"{record.image} has changed: its corrections were not written back")
         extras = [one for one in EXTRAS if project.output(name, one).exists()]
-        write(project, record, made, fingerprint(first.image), extras)
+        write(project, record, made, fingerprint(made.image), extras)
         summarise(project)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from .entries import Entry
 from .records import Row, Run
 
 OUTLIER = 3.5  # robust standard deviations from the median, after Iglewicz and Hoaglin
+NO_CONDITION = re.compile(r"(.*[ _])?(rep|replicate|repeat|site|field|note|comment|remark)s?", re.I)
 FEWEST_TO_COMPARE = 5
 LEAST_SPREAD = 0.05  # of the median: among near twins, a small difference is no outlier
 
@@ -25,7 +27,8 @@ def condition_columns(entries: Sequence[Entry], run: Run) -> list[str]:
     """The layout's; or without one, the well, or else the fields of the pattern."""
     fields = list(dict.fromkeys(name for entry in entries for name in entry.record.fields))
     named = [name for name in (*run.layout.columns, *fields) if name.casefold() == "condition"]
-    return run.layout.columns or named or (["well"] if "well" in fields else fields)
+    conditions = [name for name in run.layout.columns if not NO_CONDITION.fullmatch(name)]
+    return conditions or named or (["well"] if "well" in fields else fields)
 
 
 def by_condition(entries: Sequence[Entry], run: Run) -> dict[tuple[str, ...], list[Entry]]:

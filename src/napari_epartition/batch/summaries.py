@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -18,12 +19,22 @@ COLUMNS = (
     "unit", "axes", "spacing", "mean_connect", "mean_cut", "support", "corrections", "excluded",
     "warnings", "error", "version", "model",
 )  # fmt: skip
-RESERVED = {*COLUMNS, "label", "level", "images", "positive", "neighbours", "nuclei", "solidity"}
+RESERVED = {
+    *COLUMNS, "label", "level", "images", "regions", "outlier", "positive", "neighbours", "nuclei",
+    "has_nucleus", "solidity", "eccentricity", "touches_edge", "background", "poorly_supported",
+    "time_s",
+}  # fmt: skip
+# Those with a unit or a channel at their end.
+MEASURED = re.compile(
+    r"(area|volume|perimeter|surface|background|axis_m..or|(centroid|position)_[zyx])_.*"
+    r"|(nucleus_|cytoplasm_)?intensity_(mean|std|min|max|sum).*"
+    r"|(nucleus|cytoplasm)_(area|volume|to)_.*"
+)
 
 
 def check_column_names(names: Iterable[str]) -> None:
     for name in names:
-        if name in RESERVED:
+        if name in RESERVED or MEASURED.fullmatch(name):
             raise ValueError(f"The tables have a column {name!r} already: give yours another name")
 
 

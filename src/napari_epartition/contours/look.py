@@ -25,7 +25,7 @@ THINNING = 0.5  # in a volume every second plane is enough, as the other directi
 # In diameters. Sections along z show no whole object in a thinner stack, or with a longer step.
 THINNEST_STACK = 1.0
 LONGEST_STEP = {"objects": 0.42, "cells": 0.42, "tissue": 0.3}
-BLOCK = 704  # the side of a block: longer ones take more memory and save no time
+BLOCK = 640  # the side of a block: longer ones take more memory and save no time
 HALVED_ABOVE = 192
 BATCH = 2**17  # pixels of small planes run at once
 # For objects, half of the boundary map is shallowness. That parts nuclei at necks with no visible

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import struct
 from collections.abc import Sequence
@@ -20,12 +21,16 @@ def check_complete(file: Any, wanted: Sequence[Any]) -> None:
     planes = sum(series.size // series.keyframe.size for series in file.series)
     stated_planes = (file.imagej_metadata or {}).get("images", 0)
     file.filehandle.seek(file.pages.next_page_offset or 0)
-    points_to_nothing = len(file.pages) and any(file.filehandle.read(file.tiff.offsetsize))
+    pointer = file.filehandle.read(file.tiff.offsetsize)
+    points_to_nothing = len(file.pages) and any(pointer)
+    pixels = sum(series.size for series in file.series)
+    stated_pixels = math.prod(_stated_shape(file))
     levels = [level for series in wanted for level in series.levels]
     if (
         planes < stated_planes
         or points_to_nothing
-        or _has_lost_tags(file)
+        or pixels < stated_pixels
+        or (len(file.pages) and any(_has_lost_tags(file, file.pages[end]) for end in (0, -1)))
         or any(map(_lacks_pixels, levels))
     ):
         raise ValueError(
@@ -33,15 +38,23 @@ def check_complete(file: Any, wanted: Sequence[Any]) -> None:
         )
 
 
-def _has_lost_tags(file: Any) -> bool:
+def _stated_shape(file: Any) -> list[int]:
+    """Of the first series, in a file that tifffile wrote."""
+    description = file.pages.first.description if len(file.pages) else ""
+    return list(json.loads(description)["shape"]) if description.startswith('{"shape":') else [0]
+
+
+def _has_lost_tags(file: Any, page: Any) -> bool:
     """tifffile leaves out a tag whose values lie beyond the end."""
-    if not len(file.pages):
+    if page.offset is None or getattr(page, "is_virtual", False):
         return False
-    page = file.pages.first
+    page = page.aspage()
     layout = file.tiff
     file.filehandle.seek(page.offset)
     (count,) = struct.unpack(layout.tagnoformat, file.filehandle.read(layout.tagnosize))
     entries = file.filehandle.read(count * layout.tagsize)
+    if len(entries) < count * layout.tagsize or not file.filehandle.read(1):
+        return True
     starts = range(0, len(entries), layout.tagsize)
     codes = {struct.unpack_from(f"{file.byteorder}H", entries, start)[0] for start in starts}
     are_levels_lost = any(offset >= file.filehandle.size for offset in page.subifds or ())

@@ -56,7 +56,7 @@ def trained(
     start: Tensors, content: str, crops: Crops, stepped: Callable[[], object]
 ) -> dict[str, Array]:
     """The weights after training the head for this content, as floats."""
-    session = new_session((BUILT_IN / GRADIENT_FILE).read_bytes(), {}, keeps_memory=True)
+    session = new_session((BUILT_IN / GRADIENT_FILE).read_bytes(), {})
     weights = {name: array.copy() for name, array in start.items()}
     inputs = {one.name: weights[one.name] for one in session.get_inputs() if one.name in weights}
     for name in (LAST_LAYER + "weight", LAST_LAYER + "bias"):  # a view of the one head's rows

@@ -23,12 +23,11 @@ def load_onnxruntime() -> ModuleType:
     return onnxruntime
 
 
-def new_session(graph: bytes, tensors: Mapping[str, Array], *, keeps_memory: bool = False) -> Any:
+def new_session(graph: bytes, tensors: Mapping[str, Array]) -> Any:
     """``tensors`` are those that the graph names as external."""
     onnxruntime = load_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # the threads are ours, one to a block
-    options.enable_cpu_mem_arena = keeps_memory  # its peak, for the life of the session
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in tensors.values()]
     if values:
         options.add_external_initializers(list(tensors), values)

@@ -16,6 +16,7 @@ from qtpy.QtWidgets import QSizePolicy
 from ..batch import reviewing
 from ..batch.folder import Batch, Outcome, run_batch
 from ..batch.project import Project
+from ..batch.records import Run
 from ..corrections.correction import Correction
 from ..results.segmentation import Segmentation
 from ..settings.options import Settings
@@ -58,6 +59,21 @@ class _Review:
     first: Segmentation
     fingerprint: str
     written: tuple[Correction, ...]
+    version: tuple[str, ...]  # of its files, as we last saw them
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether a run or another program has written the image's results since."""
+        return reviewing.version_of(self.project, self.name) != self.version
+
+    def write(self, now: Segmentation) -> Listing:
+        if self.is_outdated:
+            new = [one for one in now.corrections if one not in self.written]
+            reviewing.add_corrections(self.project, self.name, new)
+        else:
+            reviewing.write_back(self.project, self.name, self.first, now)
+            self.version = reviewing.version_of(self.project, self.name)
+        return Listing.of(self.project.folder)
 
 
 class Folder(widgets.Container):  # type: ignore[type-arg]
@@ -161,6 +177,8 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         images = self._path(self.images)
         if images and images.name:
             self.results.line_edit.native.setPlaceholderText(f"{images.name}_results")
+            if not (self._path(self.results) or self.runner.busy):
+                self._look_into(self._out())
 
     def _out(self) -> Path:
         images = self._path(self.images)
@@ -179,8 +197,11 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         self.preview.visible = True
 
     def _results_chosen(self) -> None:
-        out = self._path(self.results)
-        if out and Project(out).hidden.is_dir():
+        if out := self._path(self.results):
+            self._look_into(out)
+
+    def _look_into(self, out: Path) -> None:
+        if Project(out).hidden.is_dir():
             self.shell.attempt(partial(self.shell.start, partial(Listing.of, out), self._resume))
 
     def _resume(self, listing: Listing) -> None:
@@ -229,6 +250,7 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
             settings=settings,
             pattern=self.pattern.value,
             layout=self._path(self.plate_layout),
+            per_file=settings is earlier and (Project(out).run() or Run()).per_file,
             overwrite=overwrite,
         )
         self.shell.start(lambda: (run_batch(batch), Listing.of(out)), self._ran)
@@ -238,6 +260,7 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         self._set_listing(listing)
         lines = [*outcome.errors, *outcome.notes][:LINES_SHOWN]
         self.shell.say("\n".join([f"{outcome.summary()}. Press Next to go through them.", *lines]))
+        QTimer.singleShot(0, self._follow_the_files)
 
     def _show_report(self) -> None:
         path = self._out() / "index.html"
@@ -276,7 +299,10 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
             share_column(self.native, segment.native)
             QTimer.singleShot(0, segment.show_tools)
         first = output.segmentation
-        self._review = _Review(project, name, output, first, output.fingerprint, first.corrections)
+        version = reviewing.version_of(project, name)
+        self._review = _Review(
+            project, name, output, first, output.fingerprint, first.corrections, version
+        )
         output.changed.connect(self._edited)
         self.listing.current = name
         self._show_list()
@@ -298,12 +324,19 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
             self.timer.start()
         elif unwritten := self._unwritten():
             review, now = unwritten
+            self.writer.start(
+                partial(review.write, now), partial(self._written_meanwhile, review, now)
+            )
 
-            def write() -> Listing:
-                reviewing.write_back(review.project, review.name, review.first, now)
-                return Listing.of(review.project.folder)
+    def _written_meanwhile(self, review: _Review, now: Segmentation, listing: Listing) -> None:
+        self._written(review, now, listing)
+        self._follow_the_files()
 
-            self.writer.start(write, partial(self._written, review, now))
+    def _follow_the_files(self) -> None:
+        """Open the image again, if the viewer no longer shows what the folder holds."""
+        place = self.listing.place
+        if self._review and self._review.is_outdated and place is not None and not self.runner.busy:
+            self.shell.attempt(partial(self.open, place))
 
     def _written(self, review: _Review, now: Segmentation, listing: Listing) -> None:
         review.written = now.corrections
@@ -318,8 +351,7 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         self.writer.cancel()
         if unwritten := self._unwritten():
             review, now = unwritten
-            reviewing.write_back(review.project, review.name, review.first, now)
-            self._written(review, now, Listing.of(review.project.folder))
+            self._written(review, now, review.write(now))
 
     def _exclude(self) -> None:
         if not self.reason.value.strip():
