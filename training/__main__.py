@@ -100,4 +100,5 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
+    torch.set_flush_denormal(True)  # faster on a CPU. It changes the whole process's arithmetic.
     main()

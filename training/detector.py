@@ -114,7 +114,6 @@ class Trainer:
 
 
 def train(recipe: Recipe, sets: Sequence[RealSet], checkpoint: Path, workers: int) -> None:
-    torch.set_flush_denormal(True)
     trainer = Trainer(recipe)
     if checkpoint.exists():
         trainer.resume(checkpoint)

@@ -28,9 +28,7 @@ GLIMPSE = 96  # pixels at the detector's scale
 CLEAR_AT_A_GLANCE = 1.5
 MOST_RIVALS = 0.1
 SURELY_NO_CELLS = 0.2
-# A glance gives the size to about 10%. A closer look pays if the run has this many working pixels.
-WORTH_A_CLOSER_LOOK = 2**19
-NEAR = 0.7  # octaves
+NEAREST = 2  # octaves, which are then seen in full: a glance gives the size to only about 10%
 FAINT_TISSUE = 0.3  # the evidence for tissue reached 0.18 on 120 fields of noise
 
 
@@ -83,13 +81,10 @@ def _at_every_octave(detector: Detector, sample: Sample, side: float) -> list[Es
     best = best_estimate(glanced)
     if not _is_clear(best, glanced):
         return _at_zooms(detector, crops, side)
-    work = math.prod(sample.frame.shape) * (detector.diameter / best.size) ** 2
-    if best.content == "objects" and work < WORTH_A_CLOSER_LOOK:
-        return glanced
-    distances = {zoom: abs(math.log2(zoom * best.size / detector.diameter)) for zoom in crops}
-    reach = max(min(distances.values()), NEAR)
-    near = {zoom: crops[zoom] for zoom in crops if distances[zoom] <= reach}
-    return _at_zooms(detector, near, side)
+    by_distance = sorted(
+        crops, key=lambda zoom: abs(math.log2(zoom * best.size / detector.diameter))
+    )
+    return _at_zooms(detector, {zoom: crops[zoom] for zoom in by_distance[:NEAREST]}, side)
 
 
 def _is_clear(best: Estimate, estimates: list[Estimate]) -> bool:

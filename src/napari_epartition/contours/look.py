@@ -21,7 +21,7 @@ from .evenness import is_even_at_working_size, white_glass
 from .scaling import Scaling
 
 LEAST_GAIN = 1.5  # in zoom, for another look to be worth taking
-THINNING = 0.5  # in a volume every second plane is enough, as the other directions fill in
+THINNING = 0.35  # in a volume every third plane is enough, as the other directions fill in
 # In diameters. Sections along z show no whole object in a thinner stack, or with a longer step.
 THINNEST_STACK = 1.0
 LONGEST_STEP = {"objects": 0.42, "cells": 0.42, "tissue": 0.3}
