@@ -1,5 +1,7 @@
 name: napari-epartition
-display_name: Edge Partition
+# The same as the name. napari titles a dock by one from its menus and by the other from code, and
+# would open a widget twice if they differed.
+display_name: napari-epartition
 categories: [Segmentation, Measurement]
 contributions:
   commands:

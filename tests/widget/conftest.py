@@ -138,7 +138,7 @@ def folder_widget(viewer, widget, settle, qtbot):
     _, folder = viewer.window.add_plugin_dock_widget("napari-epartition", "Folder")
 
     def wait():
-        runners = (folder.runner, folder.previewer, folder.writer)
+        runners = (folder.runner, folder.form.previewer, folder.writer)
         qtbot.waitUntil(
             lambda: not (any(one.busy for one in runners) or folder.timer.isActive()),
             timeout=60_000,
@@ -151,8 +151,8 @@ def folder_widget(viewer, widget, settle, qtbot):
         wait()
 
     def run(images, results):
-        folder.images.value = images
-        folder.results.value = results
+        folder.form.images.value = images
+        folder.form.results.value = results
         wait()
         press("Run the folder")
 

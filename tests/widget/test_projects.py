@@ -73,11 +73,11 @@ def test_run_review_correct_exclude_and_come_back(
     viewer, widget, folder_widget, plate, monkeypatch
 ):
     folder = folder_widget.widget
-    folder.images.value = plate / "plate"
-    folder.pattern.value = "{well}_w{channel}.tif"
-    folder.plate_layout.value = plate / "layout.csv"
+    folder.form.images.value = plate / "plate"
+    folder.form.pattern.value = "{well}_w{channel}.tif"
+    folder.form.layout.value = plate / "layout.csv"
     folder_widget.wait()
-    assert "3 images of 2 channels, such as A01_w1.tif (well = A01)" in folder.preview.value
+    assert "3 images of 2 channels, such as A01_w1.tif (well = A01)" in folder.form.preview.value
     folder_widget.press("Run the folder")
     out = plate / "plate_results"
     assert folder.listing.table()["count"].tolist() == [24] * 3
@@ -115,8 +115,88 @@ def test_run_review_correct_exclude_and_come_back(
     folder_widget.wait()
     assert np.array_equal(tifffile.imread(out / f"{name}_labels.tif"), grown * (grown != 7))
 
-    _, again = viewer.window.add_plugin_dock_widget("napari-epartition", "Folder")
+    again = folder.form
     again.pattern.value = again.images.line_edit.value = ""
     again.results.value = out
     folder_widget.wait()
     assert (again.pattern.value, again.images.value) == ("{well}_w{channel}.tif", plate / "plate")
+
+
+@pytest.fixture
+def fields(tmp_path, discs):
+    (tmp_path / "fields").mkdir()
+    tifffile.imwrite(tmp_path / "fields/a.tif", discs)
+    tifffile.imwrite(tmp_path / "fields/b.tif", discs[:200])
+    return tmp_path / "fields"
+
+
+def test_a_new_results_folder_gets_the_settings_in_segment(widget, folder_widget, fields):
+    form = folder_widget.widget.form
+    folder_widget.run(fields, fields.with_name("fields_results"))
+    form.results.line_edit.value = ""
+    folder_widget.wait()
+    assert form.settings.value == "the folder's own"
+    widget.form.boxes["drop_edge"].value = True
+    folder_widget.run(fields, fields.with_name("new"))
+    assert ep.Settings.load(fields.with_name("new") / "settings.toml").drop_edge
+
+
+def test_not_replacing_results_only_adds_new_images(widget, folder_widget, fields, monkeypatch):
+    out = fields.with_name("out")
+    folder_widget.run(fields, out)
+    tifffile.imwrite(fields / "c.tif", tifffile.imread(fields / "a.tif")[:, :200])
+    widget.form.boxes["drop_edge"].value = True
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.No)
+    folder_widget.press("Run the folder")
+    assert len(pd.read_csv(out / "images.csv")) == 3
+    assert not ep.Settings.load(out / "settings.toml").drop_edge
+
+
+def test_corrections_made_before_a_folder_run_reach_its_tables(
+    viewer, widget, run, click, folder_widget, fields, monkeypatch
+):
+    out = fields.with_name("out")
+    (image,) = viewer.open(fields / "a.tif", plugin="napari")
+    trial = run()
+    delete(widget, 32, 32)
+    folder_widget.run(fields, out)
+    assert np.array_equal(tifffile.imread(out / "a_labels.tif"), trial.data)
+    assert pd.read_csv(out / "images.csv")["corrections"].tolist() == [1, 0]
+
+    folder_widget.widget.open(folder_widget.widget.listing.names.index("a"))
+    folder_widget.wait()
+    assert not (image.visible or trial.visible or widget.work.notice.visible)
+    assert len(viewer.window.dock_widgets) == 2
+    click("Take back")
+    folder_widget.wait()
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Yes)
+    folder_widget.press("Run the folder")
+    assert pd.read_csv(out / "images.csv")["corrections"].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("how", ["one channel's file", "Try one"])
+def test_a_trial_on_a_file_for_each_channel_leads_to_cells_with_nuclei(
+    viewer, widget, run, folder_widget, plate, how
+):
+    form = folder_widget.widget.form
+    form.pattern.value = "{well}_w{channel}.tif"
+    if how == "Try one":
+        form.images.value = plate / "plate"
+        folder_widget.press(how)
+    else:
+        viewer.open(plate / "plate/A01_w2.tif", plugin="napari")
+    run()
+    assert bool(widget.output.nuclei.layer) == (how == "Try one")
+    folder_widget.run(plate / "plate", plate / "out")
+    assert pd.read_csv(plate / "out/regions.csv")["has_nucleus"].sum() == 72
+
+
+def test_what_opened_work_chose_does_not_hold_for_the_next_image(
+    viewer, widget, run, click, answer, discs, tmp_path
+):
+    ep.segment(make_walls()[0]).save(tmp_path / "work.zarr")
+    answer(tmp_path / "work.zarr")
+    click("Open work")
+    assert widget.form.boxes["content"].value == "tissue"
+    widget.form.image.value = viewer.add_image(discs)
+    assert run().metadata["settings"].content == "objects"

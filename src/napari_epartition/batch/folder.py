@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..corrections.correction import Correction
 from ..corrections.file import read_corrections
 from ..models.model import Model
 from ..planning import needs
@@ -42,6 +43,8 @@ class Batch:
     pattern: str | None = None  # None keeps that of the folder's earlier runs
     layout: Path | None = None  # likewise
     corrections: Sequence[Path] = ()
+    # Further corrections, by the fingerprint of their image, which need not be in the run.
+    offered: Mapping[str, Sequence[Correction]] = field(default_factory=dict)
     per_file: bool = False
     neighbours: bool = False
     rois: bool = False
@@ -166,7 +169,7 @@ def _segment_all(
         settings=settings,
         records=records,
         names=frozenset(folded(one.name) for one in inputs),
-        given=dict(loaded),
+        given={**batch.offered, **dict(loaded)},
         legacy=departures.Legacy.of(project, run, records, gone),
         extras=tuple(suffix for suffix, is_wanted in extras.items() if is_wanted),
         overwrite=batch.overwrite,

@@ -128,6 +128,8 @@ def _about(settings: Settings) -> list[str]:
         sentences.append(f"The channels {', '.join(map(str, settings.channel))} were used.")
     if settings.nuclei not in (None, NONE):
         sentences.append(f"Nuclei were found in channel {settings.nuclei}.")
+    if settings.channel or isinstance(settings.nuclei, int):
+        sentences.append("Channels count from 0.")
     steps = (
         (settings.min_size, f"Regions under {settings.min_size:g} {unit} across were dropped."),
         (settings.max_size, f"Regions over {settings.max_size:g} {unit} across were dropped."),

@@ -42,7 +42,7 @@ def control(name: str) -> Any:
     if option.kind is kinds.FRACTION:
         return widgets.FloatSlider(value=default, min=-1, max=1, step=0.05, **common)
     box = widgets.LineEdit(**common)
-    box.native.setPlaceholderText(kinds.AUTO if default is None else "off")
+    box.native.setPlaceholderText(kinds.AUTO if default is None and name != "positive" else "off")
     return box
 
 

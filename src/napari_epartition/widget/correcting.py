@@ -134,6 +134,8 @@ class CorrectPanel:
         self.output = output
         self._marks = None
         self._mouse = None
+        self.count.value = ""
+        self.shell.say("")
         if output:
             self._marks = Marks(self.viewer, output)
             self._mouse = Mouse(output, self._keys(), self._stroked, partial(self.toggle, None))

@@ -35,8 +35,11 @@ class SettingsPanel:
             labels=False,
         )
 
-    def settings(self) -> Settings:
-        """The form's, with what it leaves open as the last run on this image chose it."""
+    def settings(self, *, for_several_channels: bool = False) -> Settings:
+        """The form's, with what it leaves open as the last run on this image chose it.
+
+        What was chosen for one channel's file says nothing of all channels together.
+        """
         state = self.form.state
         if state.image is None:
             return changed(Settings(), state.keywords())
@@ -44,6 +47,8 @@ class SettingsPanel:
             roles = " and ".join(state.guides)
             raise ValueError(f"Settings cannot hold other layers: first set the {roles} to none")
         order = self.form.order()
+        if for_several_channels and order.request().image.sizes["C"] == 1:
+            return changed(Settings(), state.keywords())
         settings = order.settings_for_files()
         output = self._output()
         if not output or output.origin.guides or output.origin.layer is not state.image:

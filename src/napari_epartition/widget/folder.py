@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from weakref import WeakKeyDictionary
 
 import napari
 from magicgui import widgets
@@ -14,37 +14,32 @@ from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QSizePolicy
 
 from ..batch import reviewing
-from ..batch.folder import Batch, Outcome, run_batch
+from ..batch.folder import Outcome, run_batch
 from ..batch.project import Project
-from ..batch.records import Run
 from ..corrections.correction import Correction
+from ..images.image import Image
 from ..results.segmentation import Segmentation
-from ..settings.options import Settings
 from .controls import (
-    Fold,
     Watcher,
-    ask_to_replace,
     group,
     holder,
-    narrow,
-    note,
-    path_box,
     row,
+    scrolled,
     share_column,
     tip,
 )
-from .opening import Opened
+from .folder_form import FROM_SEGMENT, FolderForm
+from .opening import Opened, add_images, show_alone
 from .output import Output
 from .private import plain_viewer
+from .reader import image_layers
 from .runner import Runner
 from .segment import Segment
 from .shell import Shell
-from .state.listing import Listing, preview
+from .state.listing import Listing, first_image
 from .table_view import TableView
 
-FROM_SEGMENT = "those in Segment"
-AUTOMATIC = "automatic"
-OWN = "the folder's own"
+REVIEWING = "Corrections go into this image's files and the tables by themselves."
 LINES_SHOWN = 4
 SETTLE = 300  # milliseconds after an edit, before it is written back
 
@@ -82,37 +77,18 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         self.viewer = plain_viewer(napari_viewer)
         self.shell = Shell(self.viewer)
         self.runner = self.shell.runner
-        self.previewer = Runner(self.native)
+        self.form = FolderForm(self._segment, self._look_into)
         self.writer = Runner(self.native)
         self.timer = QTimer(self.writer, singleShot=True, interval=SETTLE)
         self.listing = Listing()
         self._review: _Review | None = None
+        # The corrections of each result in the viewer that a folder has already.
+        self._handed: WeakKeyDictionary[Output, set[Correction]] = WeakKeyDictionary()
         self._make_controls()
         self._lay_out()
         self._connect()
 
     def _make_controls(self) -> None:
-        self.images = path_box("images", "The folder of images.", "d")
-        self.pattern = widgets.LineEdit(
-            label="names",
-            tooltip=tip(
-                "How the files are named, if that says something. The fields channel, z and t join "
-                "files into one image. Every other field becomes a column."
-            ),
-        )
-        self.pattern.native.setPlaceholderText("such as {well}_w{channel}.tif")
-        self.plate_layout = path_box(
-            "layout", "A CSV file that gives each well its condition.", "r"
-        )
-        self.results = path_box("results", "A new folder for the results, or an earlier one.", "d")
-        self.settings = narrow(
-            widgets.ComboBox(
-                label="settings",
-                choices=[FROM_SEGMENT, AUTOMATIC, OWN],
-                tooltip=tip("Those of the Segment widget, none, or those of the results folder."),
-            )
-        )
-        self.preview = note()
         self.view = TableView()
         self.view.setToolTip(tip("The doubtful images come first. Click one to open it."))
         self.view.horizontalHeader().setStretchLastSection(True)
@@ -122,42 +98,36 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
     def _lay_out(self) -> None:
         button = self.shell.button
         listed = holder(self.view)
-        self.set_up = Fold("Set up a run", "Choose the images, and run them.")
-        self.set_up.add(
-            group(self.images, self.pattern, self.plate_layout, self.results, self.settings)
+        self.form.fold.add(
+            button("Try one", "Open one of the images, to try settings on it.", self._try_one)
         )
-        self.set_up.set_open(True)
-        self.extend(
-            [
-                self.set_up.widget,
-                self.preview,
-                row(
-                    button("Run the folder", "Segment every image alike.", self.run),
-                    self.shell.cancel_button,
-                    button("Show the report", "Open the plots in the browser.", self._show_report),
-                ),
-                self.shell.progress,
-                self.shell.message,
-                listed,
-                row(
-                    button("Previous", "Open the image before this.", partial(self.step, -1)),
-                    button("Next", "Open the next image, to correct it.", partial(self.step, 1)),
-                ),
-                row(
-                    self.reason,
-                    button("Exclude", "Leave the open image out of the tables.", self._exclude),
-                    button("Include", "Take it back in.", partial(self._set_excluded, None)),
-                ),
-            ]
+        body = group(
+            self.form.fold.widget,
+            self.form.preview,
+            row(
+                button("Run the folder", "Segment every image alike.", self.run),
+                self.shell.cancel_button,
+                button("Show the report", "Open the plots in the browser.", self._show_report),
+            ),
+            self.shell.progress,
+            self.shell.message,
+            listed,
+            row(
+                button("Previous", "Open the image before this.", partial(self.step, -1)),
+                button("Next", "Open the next image, to correct it.", partial(self.step, 1)),
+            ),
+            row(
+                self.reason,
+                button("Exclude", "Leave the open image out of the tables.", self._exclude),
+                button("Include", "Take it back in.", partial(self._set_excluded, None)),
+            ),
+            labels=False,
         )
-        self.native.layout().setStretch(self.index(listed), 1)
+        body.native.layout().setStretch(body.index(listed), 1)
+        self.append(scrolled(body.native))
         self.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
 
     def _connect(self) -> None:
-        self.images.changed.connect(self._images_chosen)
-        self.pattern.changed.connect(self._preview)
-        self.results.changed.connect(self._results_chosen)
-        self.previewer.failed.connect(self._previewed)
         self.writer.failed.connect(self.shell.failed)
         self.timer.timeout.connect(self._write_back)
         self.view.row_chosen.connect(lambda place: self.shell.attempt(partial(self.open, place)))
@@ -167,55 +137,26 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         _, segment = self.viewer.window.add_plugin_dock_widget("napari-epartition", "Segment")
         return segment
 
-    @staticmethod
-    def _path(box: Any) -> Path | None:
-        text = box.line_edit.value.strip()
-        return Path(text).expanduser() if text else None
-
-    def _images_chosen(self) -> None:
-        self._preview()
-        images = self._path(self.images)
-        if images and images.name:
-            self.results.line_edit.native.setPlaceholderText(f"{images.name}_results")
-            if not (self._path(self.results) or self.runner.busy):
-                self._look_into(self._out())
-
-    def _out(self) -> Path:
-        images = self._path(self.images)
-        beside = images and images.with_name(f"{images.name}_results")
-        if out := self._path(self.results) or beside:
-            return out
-        raise ValueError("Choose a folder of images first")
-
-    def _preview(self) -> None:
-        images = self._path(self.images)
-        if images and images.is_dir():
-            self.previewer.start(partial(preview, images, self.pattern.value), self._previewed)
-
-    def _previewed(self, text: object) -> None:
-        self.preview.value = str(text)
-        self.preview.visible = True
-
-    def _results_chosen(self) -> None:
-        if out := self._path(self.results):
-            self._look_into(out)
-
     def _look_into(self, out: Path) -> None:
-        if Project(out).hidden.is_dir():
-            self.shell.attempt(partial(self.shell.start, partial(Listing.of, out), self._resume))
+        self.shell.attempt(partial(self.shell.start, partial(Listing.of, out), self._resume))
 
     def _resume(self, listing: Listing) -> None:
-        """Fill in how an earlier run was set up."""
         self._set_listing(listing)
-        project = listing.project
-        known = [entry.record for entry in listing.entries if entry.record.sources]
-        if project and known:
-            pattern = run.pattern if (run := project.run()) else ""
-            self.settings.value = OWN
-            self.pattern.value = self.pattern.value or pattern
-            images = project.sources_of(known[0])[0].parents[pattern.count("/")]
-            if not self._path(self.images) and images.is_dir():
-                self.images.value = images
+        self.form.show_earlier(listing)
+
+    def _try_one(self) -> None:
+        self.shell.start(
+            partial(first_image, self.form.source(), self.form.pattern.value), self._tried
+        )
+
+    def _tried(self, named: tuple[Image, str]) -> None:
+        layers = add_images(self.viewer, image_layers(*named), [])
+        show_alone(self.viewer, layers)
+        segment = self._segment()
+        segment.form.choose(layers[0])
+        share_column(self.native, segment.native)
+        self.form.settings.value = FROM_SEGMENT
+        self.shell.say("Press Run in Segment. When the result is right, run the folder.")
 
     def _set_listing(self, listing: Listing) -> None:
         listing.current = self.listing.current if listing.project == self.listing.project else None
@@ -229,41 +170,42 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
             self.view.go_to(self.listing.place)
 
     def run(self) -> None:
-        out = self._out()
-        images = self._path(self.images)
-        if images is None:
-            raise ValueError("Choose a folder of images first")
         self._finish_review()
-        earlier = Project(out).settings() if Project(out).records() else None
-        settings = earlier if self.settings.value == OWN and earlier else Settings()
-        if self.settings.value == FROM_SEGMENT:
-            settings = self._segment().files.settings()
-        question = (
-            f"{out.name} holds results. Make them anew with these settings? Corrections stay."
+        offered = self._corrected_outside()
+        by_image: dict[str, list[Correction]] = {}
+        for output, corrections in offered.items():
+            by_image.setdefault(output.fingerprint, []).extend(corrections)
+        batch = replace(self.form.batch(), offered=by_image)
+        self.shell.start(
+            lambda: (run_batch(batch), Listing.of(batch.out)), partial(self._ran, offered)
         )
-        overwrite = (
-            bool(earlier) and settings is not earlier and ask_to_replace(self.native, question)
-        )
-        batch = Batch(
-            inputs=[images],
-            out=out,
-            settings=settings,
-            pattern=self.pattern.value,
-            layout=self._path(self.plate_layout),
-            per_file=settings is earlier and (Project(out).run() or Run()).per_file,
-            overwrite=overwrite,
-        )
-        self.shell.start(lambda: (run_batch(batch), Listing.of(out)), self._ran)
 
-    def _ran(self, done: tuple[Outcome, Listing]) -> None:
+    def _corrected_outside(self) -> dict[Output, list[Correction]]:
+        """What the user corrected before the run, in images that may be among the folder's."""
+        found = {}
+        for output in filter(None, map(Output.of, self.viewer.layers)):
+            handed = self._handed.get(output, ())
+            new = [one for one in output.segmentation.corrections if one not in handed]
+            if new and not (output.origin.crop or output.origin.guides):
+                found[output] = new
+        return found
+
+    def _ran(self, offered: dict[Output, list[Correction]], done: tuple[Outcome, Listing]) -> None:
         outcome, listing = done
+        fingerprints = {record.fingerprint for record in outcome.records}
+        for output, corrections in offered.items():
+            if output.fingerprint in fingerprints:
+                self._handed.setdefault(output, set()).update(corrections)
+                output.note_saved(tuple(corrections))
         self._set_listing(listing)
+        summary = f"{outcome.summary()} (settings: {self.form.settings.value})."
         lines = [*outcome.errors, *outcome.notes][:LINES_SHOWN]
-        self.shell.say("\n".join([f"{outcome.summary()}. Press Next to go through them.", *lines]))
-        QTimer.singleShot(0, self._follow_the_files)
+        text = "\n".join([f"{summary} Press Next to go through them.", *lines])
+        self.shell.say(text)
+        QTimer.singleShot(0, partial(self._follow_the_files, text))
 
     def _show_report(self) -> None:
-        path = self._out() / "index.html"
+        path = self.form.out() / "index.html"
         if not path.exists():
             raise ValueError("There is no report yet: run the folder first")
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(path.absolute())))
@@ -276,17 +218,17 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
             )
         self.open(place)
 
-    def open(self, place: int) -> None:
+    def open(self, place: int, message: str = REVIEWING) -> None:
         project = self.listing.project
         name = self.listing.names[place]
         if project:
             self._finish_review()
             self.shell.start(
                 lambda: Opened.of(reviewing.open_image(project, name), name),
-                partial(self._opened, project, name),
+                partial(self._opened, project, name, message),
             )
 
-    def _opened(self, project: Project, name: str, opened: Opened) -> None:
+    def _opened(self, project: Project, name: str, message: str, opened: Opened) -> None:
         before = self._review
         self._finish_review()  # of what was corrected while this one was opened
         if before:
@@ -294,8 +236,8 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         segment = self._segment()
         output = segment.show_work(opened, before.output if before else None)
         if before is None:  # make room for the tools
-            self.set_up.set_open(False)
-            self.preview.visible = False
+            self.form.fold.set_open(False)
+            self.form.preview.visible = False
             share_column(self.native, segment.native)
             QTimer.singleShot(0, segment.show_tools)
         first = output.segmentation
@@ -303,11 +245,17 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         self._review = _Review(
             project, name, output, first, output.fingerprint, first.corrections, version
         )
+        self._handed[output] = set(first.corrections)
         output.changed.connect(self._edited)
+        output.gated.connect(self._gated, unique=True)
         self.listing.current = name
         self._show_list()
         self.reason.value = project.record(name).excluded or ""
-        self.shell.say("Corrections go into this image's files and the tables by themselves.")
+        self.shell.say(message)
+
+    def _gated(self) -> None:
+        self.form.settings.value = FROM_SEGMENT
+        self.shell.say("Press Run the folder to count the positive cells of all images so.")
 
     def _edited(self) -> None:
         self.timer.start()
@@ -332,14 +280,15 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         self._written(review, now, listing)
         self._follow_the_files()
 
-    def _follow_the_files(self) -> None:
+    def _follow_the_files(self, message: str = REVIEWING) -> None:
         """Open the image again, if the viewer no longer shows what the folder holds."""
         place = self.listing.place
         if self._review and self._review.is_outdated and place is not None and not self.runner.busy:
-            self.shell.attempt(partial(self.open, place))
+            self.shell.attempt(partial(self.open, place, message))
 
     def _written(self, review: _Review, now: Segmentation, listing: Listing) -> None:
         review.written = now.corrections
+        self._handed[review.output].update(now.corrections)
         review.output.note_saved(now.corrections)
         if listing.project == self.listing.project:
             self.listing.update(listing)
@@ -369,7 +318,7 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
 
     def _closed(self) -> None:
         self.shell.attempt(self._finish_review)
-        for runner in (self.runner, self.previewer, self.writer):
+        for runner in (self.runner, self.form.previewer, self.writer):
             runner.close()
         if self._review:
             self._review.output.changed.disconnect(self._edited)

@@ -220,7 +220,7 @@ class Form:
         """For the chosen image, or for another with what was entered for it."""
         state = self.state if image is None else replace(self.state, image=image)
         if state.image is None:
-            raise ValueError("Open an image first, or try File > Open Sample > Edge Partition")
+            raise ValueError("Open an image first, or try File > Open Sample > napari-epartition")
         extent = WHOLE_IMAGE if whole else self.extent.value
         keywords = state.keywords()
         return Order.of(
@@ -241,7 +241,8 @@ class Form:
         """The settings of work that was opened, whose channels are layers now."""
         model = self.state.teaching.model
         is_split = "C" not in describe(self.image.value).axis_letters
-        self.show(replace(settings, axes=image.label_axes if is_split else image.axes))
+        with self.state.choosing_for(self._channel_layers):
+            self.show(replace(settings, axes=image.label_axes if is_split else image.axes))
         if keeps_model and model:  # which was learnt while going through a folder
             self.state.teaching.use(model)
 

@@ -17,7 +17,18 @@ from qtpy.QtWidgets import QSizePolicy, QSplitter
 from ..settings.gate import COLUMN, Gate
 from ..settings.kinds import GATE
 from . import colouring, private
-from .controls import Watcher, group, holder, layer_box, narrow, note, row, stop_listening, tip
+from .controls import (
+    Watcher,
+    group,
+    holder,
+    layer_box,
+    narrow,
+    note,
+    row,
+    scrolled,
+    stop_listening,
+    tip,
+)
 from .distribution import Distribution
 from .exporting import ExportPanel
 from .live_table import LiveTable
@@ -96,21 +107,21 @@ class Measure(widgets.Container):  # type: ignore[type-arg]
         splitter.setStretchFactor(1, 1)
         middle = holder(splitter)
         middle.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
-        self.extend(
-            [
-                group(self.labels_box, self.image_box),
-                middle,
-                group(self.across, self.upwards),
-                row(self.is_gated, self.side, self.level),
-                self.share,
-                group(self.colour),
-                holder(self.legend),
-                self.export.widget,
-                row(self.shell.progress, self.shell.cancel_button),
-                self.shell.message,
-            ]
+        body = group(
+            group(self.labels_box, self.image_box),
+            middle,
+            group(self.across, self.upwards),
+            row(self.is_gated, self.side, self.level),
+            self.share,
+            group(self.colour),
+            holder(self.legend),
+            self.export.widget,
+            row(self.shell.progress, self.shell.cancel_button),
+            self.shell.message,
+            labels=False,
         )
-        self.native.layout().setStretch(1, 1)
+        body.native.layout().setStretch(1, 1)
+        self.append(scrolled(body.native))
         self.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self.shell.cancel_button.visible = False
         self.runner.busy_changed.connect(self.shell.cancel_button.native.setVisible)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from napari.layers import Labels, Layer
 
 from ..corrections.file import fingerprint
@@ -13,7 +14,7 @@ from ..results.segmentation import Segmentation
 from ..runtime.arrays import Lazy
 from .guides import BOUNDARY_MAP, OTHER_LABELS
 from .output import Ready
-from .private import compile_display
+from .private import camera_of, compile_display
 from .reader import LayerData, image_layers
 
 ROLES = {"mask": "mask", "seeds": "seeds", "superpixels": "superpixels", "labels": OTHER_LABELS}
@@ -59,6 +60,19 @@ def add_images(viewer: Any, images: list[LayerData], spare: list[Any]) -> list[A
         for name in options.keys() & {"name", "scale", "translate", "units", "metadata"}:
             setattr(layer, name, options[name])
     return spare
+
+
+def show_alone(viewer: Any, layers: list[Any]) -> None:
+    """Hide all others, and fill the canvas with the first, however large the others are."""
+    for layer in viewer.layers:
+        layer.visible = any(layer is one for one in layers)
+    viewer.reset_view()
+    own = layers[0].extent.world[:, -2:]
+    everything = viewer.layers.extent.world[:, -2:]
+    if viewer.dims.ndisplay == 2 and not np.allclose(own, everything):
+        camera = camera_of(viewer)
+        camera.center = tuple(own.mean(0))
+        camera.zoom *= np.min(np.ptp(everything, axis=0) / np.ptp(own, axis=0).clip(1e-12))
 
 
 def add_guides(viewer: Any, opened: Opened, transform: dict[str, Any]) -> dict[str, Any]:

@@ -26,7 +26,7 @@ from .guides import OTHER_LABELS
 from .learning import LearnPanel
 from .live_table import Features, LiveTable
 from .open_command import open_images
-from .opening import Opened, add_guides, add_images
+from .opening import Opened, add_guides, add_images, show_alone
 from .output import Origin, Output, Ready
 from .placement import Placement
 from .plots import EnergyPlot, WeightPlot
@@ -228,9 +228,6 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         )
         layer, *_ = images = add_images(self.viewer, opened.images, [] if is_needed else layers)
         if spare and images is not layers:
-            spare.hide()
-            for other in layers:
-                other.visible = False
             spare = None
         self.form.forget(images)
         self.form.choose(layer)
@@ -247,7 +244,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             output = Output(opened.ready, origin, placement)
         output.rename(layer.name if len(images) == 1 else opened.name)
         self._present(output)
-        self.viewer.reset_view()
+        show_alone(self.viewer, [*images, output.layer, output.nuclei.layer])
         return output
 
     def _place(
@@ -273,14 +270,16 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
                 self.shell.start(work, place, origin.layer)
                 return
         reason = output and _reason_to_keep(output, origin, placement, ready)
+        if source := origin.guides.get(OTHER_LABELS):
+            source.visible = False  # the copy lies over it
         if output and not reason:
             output.show(ready, origin, placement)
-        else:
-            if output:
-                output.hide()
-                self.shell.say(f"This is a new layer. '{output.layer.name}' is kept: {reason}.")
-            output = Output(ready, origin, placement)
-        self._present(output)
+            self._present(output)
+            return
+        self._present(Output(ready, origin, placement))
+        if output:
+            output.hide()
+            self.shell.say(f"This is a new layer. '{output.layer.name}' is kept: {reason}.")
 
     def _present(self, output: Output) -> None:
         if output.layer not in list(self.viewer.layers):

@@ -46,9 +46,7 @@ class WorkPanel:
         output = self._output()
         text = ""
         if output and output.left_behind:
-            text = (
-                f"{counted(len(output.left_behind), 'correction')} of this image were never saved."
-            )
+            text = f"Never saved: {counted(len(output.left_behind), 'correction')} of this image."
         elif not output and (images := recovery.count_images()):
             whose = counted(images, "image")
             text = f"Unsaved corrections of {whose} were kept: open the image, and press Run."
@@ -93,9 +91,10 @@ class WorkPanel:
     def _load(self, path: Path, image: Path | None) -> None:
         def load() -> Opened | None:
             try:
-                return Opened.of(work.load(path, image), path.stem.removesuffix(".ome"))
+                labelled = work.load(path, image)
             except work.MissingImage:
                 return None
+            return Opened.of(labelled, (labelled.measured.path or path).stem.removesuffix(".ome"))
 
         def loaded(opened: Opened | None) -> None:
             if opened:

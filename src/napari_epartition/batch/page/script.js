@@ -33,31 +33,59 @@ function findOutliers(groups, values) {
   return found;
 }
 
-function drawPlot(groups, values, outliers) {
-  const known = values.filter(value => value !== null);
-  const low = Math.min(0, ...known);
-  const high = Math.max(low + 1e-9, ...known);
+function deviation(values) {
+  const middle = mean(values);
+  return Math.sqrt((mean(values.map(value => (value - middle) ** 2)) * values.length) / (values.length - 1));
+}
+
+function roundTicks(low, high) {
+  const rough = (high - low || 1) / 5;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find(factor => factor * power >= rough);
+  const first = Math.floor(low / step);
+  const count = Math.max(Math.ceil(high / step) - first, 1) + 1;
+  return Array.from({ length: count }, (_, index) => (first + index) * step);
+}
+
+// The plot carries its own colours and font, so that it looks the same as a file.
+function drawPlot(groups, values, outliers, title) {
+  const spreads = groups.map(([, images]) => {
+    const own = images.map(image => values[image]);
+    return { middle: mean(own), reach: deviation(own) || 0 };
+  });
+  const ends = spreads.flatMap(({ middle, reach }) => [middle - reach, middle + reach]);
+  const known = [0, ...ends, ...values.filter(value => value !== null)];
+  const ticks = roundTicks(Math.min(...known), Math.max(...known));
+  const [low, high] = [ticks[0], ticks.at(-1)];
   const step = Math.max(18, Math.min(140, 1000 / groups.length));
-  const [left, top, height] = [70, 10, 260];
+  const [left, top, height] = [80, 10, 260];
   const yOf = value => top + height * (1 - (value - low) / (high - low));
-  const svg = add(byId("plot"), "svg", { width: left + step * groups.length + 60, height: height + 100 });
-  for (let tick = 0; tick <= 4; tick++) {
-    const value = low + ((high - low) * tick) / 4;
-    add(svg, "text", { x: left - 8, y: yOf(value) + 4, "text-anchor": "end" }, shown(Number(value.toPrecision(3))));
-    add(svg, "line", { x1: left, x2: left + step * groups.length, y1: yOf(value), y2: yOf(value), opacity: 0.15 });
+  const size = { width: left + step * groups.length + 60, height: height + 100 };
+  const svg = add(byId("plot"), "svg", { ...size, fill: "currentColor", "font-family": "sans-serif", "font-size": 12 });
+  const addLine = attributes => add(svg, "line", { stroke: "currentColor", ...attributes });
+  add(svg, "text", { transform: `translate(14 ${top + height / 2}) rotate(-90)`, "text-anchor": "middle" }, title);
+  for (const value of ticks) {
+    add(svg, "text", { x: left - 8, y: yOf(value) + 4, "text-anchor": "end" }, shown(value));
+    addLine({ x1: left, x2: left + step * groups.length, y1: yOf(value), y2: yOf(value), opacity: 0.15 });
   }
+  const namesFit = groups.every(([name]) => 7 * name.length < step);
   groups.forEach(([name, images], place) => {
     const x = left + step * (place + 0.5);
     images.forEach((image, rank) => {
       const link = add(svg, "a", { href: data.links[image] });
       const jitter = (((rank * 0.618 + 0.5) % 1) - 0.5) * step * 0.5;
-      add(link, "circle", { cx: x + jitter, cy: yOf(values[image]), r: 4, class: outliers.has(image) ? "outlier" : "" });
+      add(link, "circle", { cx: x + jitter, cy: yOf(values[image]), r: 4, fill: outliers.has(image) ? "#e0322c" : "#3d9be9", "fill-opacity": 0.7 });
       add(link, "title", {}, `${data.images[image]}: ${shown(values[image])}`);
     });
-    const y = yOf(mean(images.map(image => values[image])));
-    add(svg, "line", { x1: x - step * 0.35, x2: x + step * 0.35, y1: y, y2: y, "stroke-width": 2 });
-    add(svg, "text", { transform: `translate(${x - 4} ${top + height + 16}) rotate(45)` }, name);
+    const { middle, reach } = spreads[place];
+    addLine({ x1: x - step * 0.35, x2: x + step * 0.35, y1: yOf(middle), y2: yOf(middle), "stroke-width": 2 });
+    addLine({ x1: x, x2: x, y1: yOf(middle - reach), y2: yOf(middle + reach) });
+    const y = top + height + 18;
+    add(svg, "text", namesFit ? { x, y, "text-anchor": "middle" } : { transform: `translate(${x - 4} ${y}) rotate(45)` }, name);
   });
+  const file = new XMLSerializer().serializeToString(svg);
+  byId("save").href = `data:image/svg+xml,${encodeURIComponent(file)}`;
+  byId("save").download = `${title}.svg`;
 }
 
 function drawSummary(groups, values, grouping) {
@@ -69,9 +97,7 @@ function drawSummary(groups, values, grouping) {
   addRow("th", [grouping, "images", "mean", "SD"]);
   for (const [name, images] of groups) {
     const own = images.map(image => values[image]);
-    const middle = mean(own);
-    const variance = (mean(own.map(value => (value - middle) ** 2)) * own.length) / (own.length - 1);
-    addRow("td", [name, own.length, shown(middle), own.length > 1 ? shown(Math.sqrt(variance)) : ""]);
+    addRow("td", [name, own.length, shown(mean(own)), own.length > 1 ? shown(deviation(own)) : ""]);
   }
 }
 
@@ -116,11 +142,11 @@ const groupings = [...data.groups, ["all images", data.images.map(() => "all")]]
 
 function draw() {
   for (const id of ["plot", "summary", "plates"]) byId(id).replaceChildren();
-  const [, values] = data.values[byId("measurement").selectedIndex];
+  const [title, values] = data.values[byId("measurement").selectedIndex];
   const [grouping, names] = groupings[byId("grouping").selectedIndex];
   const groups = grouped(names, values);
   const outliers = findOutliers(groups, values);
-  drawPlot(groups, values, outliers);
+  drawPlot(groups, values, outliers, title);
   drawSummary(groups, values, grouping);
   drawPlates(values, outliers);
 }
@@ -129,6 +155,7 @@ for (const [id, choices] of [["measurement", data.values], ["grouping", grouping
   choices.forEach(([name]) => add(byId(id), "option", {}, name));
   byId(id).addEventListener("change", draw);
 }
+byId("measurement").selectedIndex = Math.max(0, data.values.findIndex(([name]) => name.startsWith("positive")));
 if (data.values.length) draw();
 
 const dialog = document.querySelector("dialog");

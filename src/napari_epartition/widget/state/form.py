@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, MutableMapping
+from collections.abc import Iterable, Iterator, MutableMapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -15,6 +16,7 @@ ONLY_IN_FILES = ("overrule", "from_image", "model")
 SHOWN = tuple(name for name in OPTIONS if name not in ONLY_IN_FILES)
 OF_THE_FILE = ("axes", "spacing", "unit")  # they hold for all channel layers of one image
 OF_THE_LAYER = ("channel", "nuclei", "one_per_seed")
+CHOSEN = ("content", "size", "nucleus_size")  # by a run, unless the user gave them
 
 
 def is_typed(name: str) -> bool:
@@ -83,7 +85,18 @@ class FormState:
         elif name in OF_THE_LAYER:
             self._of(self.image).entries[name] = entry
         else:
+            self._of(self.image).entries.pop(name, None)
             self.shared[name] = entry
+
+    @contextmanager
+    def choosing_for(self, channel_layers: Iterable[Any]) -> Iterator[None]:
+        """A content and sizes that are entered meanwhile hold for this image alone."""
+        before = {name: self.shared[name] for name in CHOSEN if name in self.shared}
+        yield
+        chosen = {name: self.shared.pop(name) for name in CHOSEN}
+        for image in (self.image, *channel_layers):
+            self._of(image).entries.update(chosen)
+        self.shared.update(before)
 
     def use_as(self, role: str, layer: Any) -> None:
         if layer is None:

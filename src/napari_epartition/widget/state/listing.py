@@ -8,12 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from ...batch.entries import Entry, entries_of
-from ...batch.inputs import find_sources
+from ...batch.inputs import Input, find_sources
 from ...batch.project import Project
 from ...batch.records import Run
+from ...images.image import Image
 from ...runtime.words import counted
 
 AXIS_NOUNS = {"C": "channel", "Z": "plane", "T": "frame"}
+CHANNELS_NAMED = 6
 
 
 def preview(folder: Path, pattern: str) -> str:
@@ -29,10 +31,20 @@ def preview(folder: Path, pattern: str) -> str:
         f"{text}, such as {first.paths[0].name}" + (f" ({fields})." if fields else "."),
         *notes,
     ]
+    if channels := first.along.get("C"):
+        numbered = (f"{name} is {number}" for number, name in enumerate(channels[:CHANNELS_NAMED]))
+        lines.append(f"Channels count from 0: {', '.join(numbered)}.")
     missing = [path.name for source in sources for path in source.paths if not path.exists()]
     if missing:
         lines.append(f"Missing: {counted(len(missing), 'partner')}, such as {missing[0]}.")
     return " ".join(lines)
+
+
+def first_image(folder: Path, pattern: str) -> tuple[Image, str]:
+    """With its name."""
+    (source, *_), _ = find_sources([folder], pattern)
+    image, *_ = Input(source).read().values()
+    return image, source.label.stem
 
 
 @dataclass
