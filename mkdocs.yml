@@ -6,8 +6,10 @@ nav:
   - How to:
       - From a plate to a figure: plate.md
       - Cells with their nuclei: cells.md
+      - Count positive cells: positive.md
       - Correct an epithelium: correct-epithelium.md
       - Teach it your cells: learn.md
+      - Work with other tools: other-tools.md
       - Segment a boundary map: boundary-map.md
       - Segment large images: large-images.md
       - Improve a poor result: poor-results.md

@@ -1,6 +1,8 @@
-"""The training-free tools that users would run instead, through their own packages."""
+"""The tools that users would run instead, through their own packages."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,12 +10,14 @@ from napari_epartition.runtime.arrays import Array
 
 
 def scaled(image: Array) -> Array:
-    """To [0, 1], as the peers want it."""
+    """To [0, 1], as the peers want it. Stained nuclei in colour become bright ones."""
+    if image.ndim == 3 and image.shape[-1] == 3:
+        image = -image.mean(-1)
     low, high = np.percentile(image, [1, 99.8])
     return ((image - low) / (high - low)).clip(0, 1).astype(np.float32)
 
 
-def voronoi_otsu(image: Array, spot_sigma: float = 2, outline_sigma: float = 2) -> Array:
+def voronoi_otsu(image: Array, spot_sigma: float = 5, outline_sigma: float = 1) -> Array:
     """For bright objects."""
     from napari_segment_blobs_and_things_with_membranes import voronoi_otsu_labeling
 
@@ -22,7 +26,7 @@ def voronoi_otsu(image: Array, spot_sigma: float = 2, outline_sigma: float = 2) 
     )
 
 
-def seeded_watershed(image: Array, spot_sigma: float = 10, outline_sigma: float = 0) -> Array:
+def seeded_watershed(image: Array, spot_sigma: float = 4, outline_sigma: float = 1) -> Array:
     """For bright borders."""
     from napari_segment_blobs_and_things_with_membranes import local_minima_seeded_watershed
 
@@ -45,6 +49,17 @@ def watershed_multicut(boundary: Array, beta: float = 0.5, threshold: float = 0.
     region_of = multicut.multicut_kernighan_lin(graph, costs) + 1
     labels, _ = watershed.apply_size_filter(region_of[superpixels].astype(np.uint32), boundary, 50)
     return labels
+
+
+def cellpose_network() -> Callable[[Array], object]:
+    """Cellpose 3's network with random weights, at its default tiling. It leaves out the flows that
+    follow, so its time is a lower bound.
+    """
+    from cellpose.core import run_net
+    from cellpose.models import CellposeModel
+
+    network = CellposeModel(pretrained_model=False).net
+    return lambda image: run_net(network, np.dstack([image, 0 * image])[None])
 
 
 def kernighan_lin(edges: Array, costs: Array) -> Array:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import tifffile
-from scipy import ndimage
+from scipy import ndimage, stats
 from skimage import data as pictures
 from skimage.measure import regionprops_table
 from skimage.segmentation import find_boundaries
@@ -20,11 +21,16 @@ from napari_epartition import samples
 from napari_epartition.runtime.arrays import Array
 
 from . import peers
-from .measures import match_score
+from .earlier import release
 from .report import header, row, timed
 from .sets import cases
 
-SHAPES = ((2048, 2048), (128, 256, 256))
+EARLIER = "24138cb"
+PLANE = (2048, 2048)
+VOLUME = (128, 256, 256)
+REAL_NUCLEI = ("dsb2018_fluo", "dsb2018_histology", "coelho_3t3")
+REAL_MEMBRANES = ("zo1_hipsc_dlite", "epithelium_sugimura")
+MOST_IMAGES = 15  # of each real set
 PROPERTIES = (
     "label", "centroid", "area", "perimeter", "axis_major_length", "axis_minor_length",
     "eccentricity", "solidity", "intensity_mean", "intensity_std", "intensity_min", "intensity_max",
@@ -40,43 +46,80 @@ def boundary_map(shape: tuple[int, ...]) -> tuple[Array, Array]:
 
 
 class Work(NamedTuple):
-    make: Callable[[tuple[int, ...]], tuple[Array, Array]]
-    real_set: str
-    options: dict[str, Any]
-    peer: str
-    peer_settings: tuple[float, ...]
+    name: str
+    images: list[Array]
+    peer: Callable[[Array], Array]
+    content: str | None = None
 
 
-WORKS = {
-    "nuclei": Work(samples.nuclei, "dsb2018_fluo", {}, "voronoi_otsu", (5, 1)),
-    "membranes": Work(samples.tissue, "zo1_hipsc_dlite", {}, "seeded_watershed", (4, 1)),
-    "boundary map": Work(
-        boundary_map, "plantseg_ovule_3d", {"content": "boundaries"}, "watershed_multicut", ()
-    ),
-}
-COLUMNS = ("work", "peer", "ours, s", "peer, s", "times as fast", "our score", "peer's score")
+def _generated() -> Iterator[Work]:
+    for shape, size in ((PLANE, 12), (PLANE, 21), (PLANE, 45), (VOLUME, 21)):
+        peer = partial(peers.voronoi_otsu, spot_sigma=size * 5 / 28, outline_sigma=1)
+        yield Work(
+            f"Nuclei of {size} pixels, {len(shape)}D", [samples.nuclei(shape, size)[0]], peer
+        )
+    for shape in (PLANE, VOLUME):
+        yield Work(f"Membranes, {len(shape)}D", [samples.tissue(shape)[0]], peers.seeded_watershed)
+    for shape in (PLANE, VOLUME):
+        images = [boundary_map(shape)[0]]
+        yield Work(f"Boundary map, {len(shape)}D", images, peers.watershed_multicut, "boundaries")
 
 
-def _compare(name: str, work: Work, image: Array, truth: Array, *, ignore_zero: bool) -> None:
-    ours, result = timed(ep.segment, image, **work.options)
-    theirs, other = timed(getattr(peers, work.peer), peers.scaled(image), *work.peer_settings)
-    scores = (match_score(truth, one, ignore_zero=ignore_zero) for one in (result.labels, other))
-    shape = " x ".join(map(str, image.shape))
-    row(f"{name}, {shape}", work.peer, ours, theirs, f"{theirs / ours:.2g}", *scores)
+def _real(data: Path) -> Iterator[Work]:
+    for name in (*REAL_NUCLEI, *REAL_MEMBRANES):
+        images = [case.image for case in cases(data, name)]
+        peer = peers.voronoi_otsu if name in REAL_NUCLEI else peers.seeded_watershed
+        yield Work(name, images[:: math.ceil(len(images) / MOST_IMAGES)], peer)
+
+
+def _compare(works: Iterable[Work]) -> None:
+    """Of several images, the geometric mean."""
+    header("work", "ours, s", "peer, s", "times as fast", f"{EARLIER}, s", "times as fast")
+    with release(EARLIER) as earlier:
+        for work in works:
+            options = {"content": work.content} if work.content else {}
+            times = [
+                (
+                    timed(ep.segment, image, **options)[0],
+                    timed(work.peer, peers.scaled(image))[0],
+                    earlier(image, options),
+                )
+                for image in work.images
+            ]
+            ours, peer, before = stats.gmean(times).tolist()
+            row(work.name, ours, peer, f"{peer / ours:.2f}", before, f"{before / ours:.2f}")
 
 
 def against_peers() -> None:
-    header(*COLUMNS)
-    for name, work in WORKS.items():
-        for shape in SHAPES:
-            _compare(name, work, *work.make(shape), ignore_zero=False)
+    _compare(_generated())
 
 
 def against_peers_on_real_images(data: Path) -> None:
-    header(*COLUMNS)
-    for work in WORKS.values():
-        case = max(cases(data, work.real_set), key=lambda case: case.image.size)
-        _compare(work.real_set, work, case.image, case.truth, ignore_zero=case.ignore_zero)
+    _compare(_real(data))
+
+
+def against_cellpose() -> None:
+    image = samples.nuclei((1024, 1024))[0]
+    ours, _ = timed(ep.segment, image)
+    theirs, _ = timed(peers.cellpose_network(), peers.scaled(image))
+    header("1024 x 1024: ours, s", "Cellpose 3's network alone, s", "times as fast")
+    row(ours, theirs, f"{theirs / ours:.0f}")
+
+
+def growth() -> None:
+    """Ten times the pixels, with 100 and with 1,000 corrections."""
+    times = []
+    for width, count in ((1024, 100), (10_240, 1000)):
+        result = ep.segment(np.tile(samples.tissue((1024, 1024))[0], (1, width // 1024)))
+        doubts, _ = timed(result.doubts, 100)
+        centres = result.measure()[["centroid_y_pixels", "centroid_x_pixels"]].to_numpy()
+        inner = centres[((centres > 20) & (centres < (1000, width - 20))).all(1)]
+        for centre in inner[:: len(inner) // count][:count]:
+            result = result.split(centre - 3, centre + 3)
+        times.append((doubts, timed(result.with_granularity, 0.2)[0]))
+    header("work", "small, s", "ten times the size, s", "times as long")
+    for name, small, large in zip(("Doubts", "The slider"), *times, strict=True):
+        row(name, small, large, f"{large / small:.1f}")
 
 
 def measuring() -> None:
@@ -134,5 +177,11 @@ def _timed_or_refused(work: partial) -> float | str:
         return "refused"
 
 
-PARTS = {"peers": against_peers, "measure": measuring, "features": features}
+PARTS = {
+    "peers": against_peers,
+    "cellpose": against_cellpose,
+    "growth": growth,
+    "measure": measuring,
+    "features": features,
+}
 PARTS_WITH_DATA = {"real-peers": against_peers_on_real_images}

@@ -40,12 +40,18 @@ def main() -> None:
     shoot("correct.png")
 
     widget.correcting.follow(widget.output)
+    for earlier in viewer.layers:
+        earlier.visible = False
+    viewer.open_sample("napari-epartition", "nuclei")
+    widget.run()
+    settle()
     viewer.reset_view()
-    layer.contour = 0
-    layer.opacity = 0.5
+    widget.output.layer.contour = 2
+    widget.output.layer.opacity = 1
     widget.open_measure()
     _, measure = viewer.window.add_plugin_dock_widget("napari-epartition", "Measure")
     settle()
+    measure.across.value = "intensity_mean"
     measure.is_gated.value = True
     shoot("table.png")
     viewer.close()

@@ -15,6 +15,7 @@ from torch.utils.data import DataLoader
 
 from .batches import Batches
 from .examples import Example
+from .imitation import imitation_losses
 from .loss import map_losses, survey_losses
 from .muon import Muon
 from .network import Detector, load_detector, split_survey
@@ -36,6 +37,7 @@ class Recipe:
     seed: int
     shape: str
     start: str | None  # a checkpoint, which then gives the shape
+    imitates: bool = False  # the built-in detector, whose answers then replace the truth
 
 
 def rate_factor(step: int, steps: int) -> float:
@@ -81,8 +83,11 @@ class Trainer:
         truth = Example(*(part.to(self.device, non_blocking=True) for part in batch))
         with torch.autocast(self.device, torch.bfloat16, enabled=self.device == "cuda"):
             maps, survey = self.detector(truth.image)
-        losses = map_losses(maps.float(), truth)
-        losses |= survey_losses(split_survey(survey.float()), truth)
+        survey = split_survey(survey.float())
+        if self.recipe.imitates:
+            losses = imitation_losses(maps.float(), survey, truth)
+        else:
+            losses = map_losses(maps.float(), truth) | survey_losses(survey, truth)
         self.detector.zero_grad()
         sum(losses.values()).backward()
         nn.utils.clip_grad_norm_(self.detector.parameters(), 1.0, error_if_nonfinite=True)

@@ -8,7 +8,7 @@ from skimage.segmentation import find_boundaries
 
 import napari_epartition as ep
 from napari_epartition import samples
-from scenes import agreement, count, found, photograph, scattered_discs, softly
+from scenes import agreement, count, found, make_walls, photograph, scattered_discs, softly
 
 
 def nearest_within(shape, centres, radius):
@@ -129,3 +129,17 @@ def test_cell_bodies_beside_their_nuclei_give_whole_cells():
     assert found(cells, result.labels) == count(result.labels) == 36
     nuclei = ep.segment(image, axes="CYX", content="objects").labels
     assert found(cells * (distance < 10), nuclei) == count(nuclei) == 36
+
+
+def test_a_regular_lattice_is_not_taken_for_empty():
+    image, truth = make_walls(light=np.linspace(0.2, 1, 256))
+    assert found(truth, ep.segment(image, content="tissue", size=38).labels) == 64
+
+
+@pytest.mark.parametrize("levels", [1, 2])
+def test_dim_tissue_beside_bright_is_not_taken_for_empty(levels):
+    image, truth = samples.tissue((256, 1792), 22)
+    image = (image - 140.0) * np.where(np.arange(1792) < 512, 1, 0.1)
+    pyramid = (image.reshape(64, 4, -1, 4).mean((1, 3)),)[: levels - 1]
+    result = ep.segment(ep.Image(image, levels=pyramid), tile=256)
+    assert found(truth[:, 1024:], result.labels[:, 1024:]) > 0.8 * count(truth[:, 1024:])

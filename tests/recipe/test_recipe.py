@@ -128,3 +128,17 @@ def test_the_shipped_gradient_is_torchs():
     for name, gradient in zip(names, session.run(None, feed), strict=True):
         expected = weights[name].grad.numpy()
         assert np.abs(gradient - expected).max() <= 1e-3 * np.abs(expected).max()
+
+
+def test_imitating_lowers_the_loss_and_is_exported(tmp_path):
+    recipe = Recipe(steps=100, batch=2, rate=0.02, seed=0, shape="S", start=None, imitates=True)
+    trainer = Trainer(recipe)
+    batch = tensors(Batches(0, 2, [])[0])
+    first, *_, last = (sum(trainer.step(batch).values()) for _ in range(12))
+    assert last < 0.8 * first
+    trainer.save(tmp_path / "quick.pt")
+    main(["quick", str(tmp_path / "quick.pt"), "--out", str(tmp_path)])
+    detector = Detector(
+        (tmp_path / "quick.onnx").read_bytes(), dict(np.load(tmp_path / "quick.npz"))
+    )
+    assert detector.predict(np.zeros((1, 1, 20, 30))).boundary("tissue").shape == (1, 20, 30)

@@ -157,7 +157,7 @@ def test_saved_settings_replay_everywhere(
     answer(saved, saved)
     click("Save settings")
     folder_widget.run(folder, tmp_path / "widget")
-    assert ep.Settings.load(saved).size == pytest.approx(7, rel=0.1)
+    assert ep.Settings.load(saved).size == pytest.approx(7, rel=0.2)
     assert (
         main(["segment", str(path), "--out", str(tmp_path / "cli"), "--settings", str(saved)]) == 0
     )

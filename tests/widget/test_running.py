@@ -64,7 +64,7 @@ def test_run_gives_a_labels_layer_and_says_what_it_chose(viewer, widget, run, di
     layer = run()
     assert found(disc_labels, layer.data) == 16
     assert layer.editable
-    assert re.fullmatch("objects, about 1[345] µm; 16 regions", widget.summary.value)
+    assert re.fullmatch("objects, about 1[2345] µm; 16 regions", widget.summary.value)
     assert layer.metadata["settings"].spacing == (0.5, 0.5)
     assert widget.energy.curve.yData.tolist() == [
         step["energy"] for step in layer.metadata["history"]

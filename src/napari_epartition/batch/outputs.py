@@ -15,6 +15,7 @@ from ..results.segmentation import Segmentation
 from ..results.writing import save_geojson, save_labels, save_rois
 from ..runtime.files import remove, whole_file
 from ..runtime.version import VERSION
+from ..runtime.words import significant
 from .overlay import write_overlay
 from .project import (
     GEOJSON,
@@ -101,7 +102,7 @@ def _row(made: Segmentation, record: Record, regions: pd.DataFrame, time: int, n
         "frame": time,
         "count": report.count,
         "content": settings.content,
-        "size": float(f"{settings.size:.6g}"),
+        "size": significant(settings.size or 0, 6),
         "unit": settings.unit or "units",
         "axes": settings.axes,
         "spacing": " x ".join(f"{step:.6g}" for step in settings.spacing or ()),

@@ -44,9 +44,8 @@ class Record(BaseModel):
     corrections_stamp: str = ""
     outputs: dict[str, str] = {}  # their stamps, by suffix
     rows: list[Row] = []
-    means: dict[str, tuple[int, float]] | None = (
-        None  # by column: the cells with a value, and theirs
-    )
+    # By column: the number of cells with a value, and their mean.
+    means: dict[str, tuple[int, float]] | None = None
     error: str = ""  # of the latest run
     excluded: str | None = None  # why
     unsaved_corrections: list[Correction] = []  # which earlier formats kept only here

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ..runtime.version import VERSION
-from ..runtime.words import counted
+from ..runtime.words import counted, significant
 from ..settings.kinds import NONE
 from ..settings.options import Settings
 from . import statistics
@@ -91,7 +91,7 @@ def _well(entry: Entry) -> tuple[str, int] | None:
 
 
 def _short(value: float | None) -> float | None:
-    return None if value is None else float(f"{value:.5g}")
+    return None if value is None else significant(value, 5)
 
 
 def _as_script(data: object) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..runtime.words import significant
 from .entries import Entry
 from .records import Row, Run
 
@@ -85,4 +86,4 @@ def _over_images(group: Sequence[Entry]) -> Row:
 
 
 def _rounded(value: float) -> float:
-    return float(f"{value:.8g}")
+    return significant(value, 8)

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from ..images import boxes
 from ..models.detector import SURVEY_CELL, Detector, Survey
+from ..models.model import quick_detector
 from ..runtime.arrays import Array
 from ..runtime.threads import in_threads
 from .sample import Sample
 from .scaling import Scaling
 from .views import View, busiest, crops_for
 
+STAGE = "Choosing content and size"
 HALVINGS = 4  # with one doubling, these views suit typical diameters from 11 to 352 pixels
 SMALLEST_VIEW = 16  # pixels
 LARGEST = {"objects": 1.0, "tissue": 0.6}  # of the image's side: anything larger is uneven light
@@ -63,9 +67,7 @@ def estimate_scales(detector: Detector, sample: Sample, size: float | None) -> l
 
 def _at_zooms(detector: Detector, crops: dict[float, list[View]], side: float) -> list[Estimate]:
     """``side`` is the image's longer one."""
-    found = in_threads(
-        "Choosing content and size", lambda zoom: _estimates(detector, crops[zoom], zoom), crops
-    )
+    found = in_threads(STAGE, lambda zoom: _estimates(detector, crops[zoom], zoom), crops)
     return [
         one if one.size < LARGEST[one.content] * side else one._replace(evidence=0.0)
         for pair in found
@@ -74,17 +76,20 @@ def _at_zooms(detector: Detector, crops: dict[float, list[View]], side: float) -
 
 
 def _at_every_octave(detector: Detector, sample: Sample, side: float) -> list[Estimate]:
-    """A glance at one small crop of each comes first. It mostly rules out all but one octave."""
+    """The quick detector glances at one small crop of each. The full one is asked only if that
+    leaves a doubt.
+    """
+    quick = quick_detector()
     crops = _crops_by_zoom(sample.views, sample.frame.steps[1:])
     glimpses = {zoom: busiest(views, GLIMPSE, 1) for zoom, views in crops.items()}
-    glanced = _at_zooms(detector, glimpses, side)
+    glanced = _at_zooms(quick, glimpses, side)
     best = best_estimate(glanced)
     if not _is_clear(best, glanced):
         return _at_zooms(detector, crops, side)
     by_distance = sorted(
         crops, key=lambda zoom: abs(math.log2(zoom * best.size / detector.diameter))
     )
-    return _at_zooms(detector, {zoom: crops[zoom] for zoom in by_distance[:NEAREST]}, side)
+    return _at_zooms(quick, {zoom: crops[zoom] for zoom in by_distance[:NEAREST]}, side)
 
 
 def _is_clear(best: Estimate, estimates: list[Estimate]) -> bool:
@@ -114,14 +119,21 @@ def _zoomed_crops(views: list[View], zooms: Array) -> list[View]:
 
 
 def _crops_by_zoom(views: list[View], steps: Array) -> dict[float, list[View]]:
-    crops = {2.0: _zoomed_crops(views, 2 * steps)}
-    views = [view.zoomed(steps) for view in views]
-    for octave in range(HALVINGS + 1):
-        crops[2.0**-octave] = busiest(views)
-        if min(views[0].shape) < 2 * SMALLEST_VIEW:
-            break
-        views = [view.zoomed(np.full(2, 0.5)) for view in views]
-    return crops
+    def enlarged() -> dict[float, list[View]]:
+        return {2.0: _zoomed_crops(views, 2 * steps)}
+
+    def halved() -> dict[float, list[View]]:
+        crops = {}
+        smaller = [view.zoomed(steps) for view in views]
+        for octave in range(HALVINGS + 1):
+            crops[2.0**-octave] = busiest(smaller)
+            if min(smaller[0].shape) < 2 * SMALLEST_VIEW:
+                break
+            smaller = [view.zoomed(np.full(2, 0.5)) for view in smaller]
+        return crops
+
+    first, second = in_threads(STAGE, operator.call, (enlarged, halved))
+    return first | second
 
 
 def _estimates(detector: Detector, crops: list[View], zoom: float) -> list[Estimate]:
@@ -154,17 +166,17 @@ def _survey(detector: Detector, scaling: Scaling, crop: View) -> Array:
     prediction = detector.predict(scaling(crop.pixels))
     survey = prediction.survey
     objects, cells, tissue = (
-        _highest_in_cells(prediction.contours(head).boundary)
-        for head in ("objects", "cells", "tissue")
+        _highest_in_cells(prediction.boundary(head)) for head in ("objects", "cells", "tissue")
     )
     objects = np.where(survey.whole_cells > 0.5, cells, objects)
     return np.array([*survey, objects, tissue])[:, _highest_in_cells(crop.counted)]
 
 
 def _highest_in_cells(planes: Array) -> Array:
-    for axis in (1, 2):
-        planes = np.maximum.reduceat(planes, range(0, planes.shape[axis], SURVEY_CELL), axis)
-    return planes
+    count, height, width = planes.shape
+    padded = np.pad(planes, [(0, 0), (0, -height % SURVEY_CELL), (0, -width % SURVEY_CELL)])
+    strips = padded.reshape(count, -1, SURVEY_CELL, padded.shape[2]).max(2)
+    return reduce(np.maximum, (strips[..., x::SURVEY_CELL] for x in range(SURVEY_CELL)))
 
 
 def best_estimate(estimates: Sequence[Estimate], content: str = "auto") -> Estimate:

@@ -13,16 +13,18 @@ from ..models.detector import Detector
 from ..runtime.arrays import Array, Box
 from ..runtime.monitor import report
 from ..runtime.threads import in_threads
+from .agreement import is_quick_enough
 from .colour import Colour, slope
-from .evenness import is_even
+from .evenness import PROBE, is_even, shows_regions
 from .look import Look
 from .maps import Maps
 from .overview import coarse_view
+from .preview import Preview
 from .sample import Sample
 from .scaling import Scaling
 from .second_look import revisions
 from .small_objects import small_octaves
-from .views import CROP, busiest, crops_for
+from .views import CROP, View, busiest, crops_for
 
 FLOOR = 0.05  # ripples in the boundary map below this would only make needless superpixels
 STEP_LIKE = 0.485  # generated membranes reach 0.45, and most generated grains lie above 0.52
@@ -39,7 +41,7 @@ def step_likeness(detector: Detector, crops: list[Array]) -> float:
     count = 0.0
     for crop in crops:
         report("Looking at the borders")
-        crest = detector.predict(crop).contours("tissue").boundary ** 4
+        crest = detector.predict(crop).boundary("tissue") ** 4
         steepness = slope(smooth(crop, (0, 1.5, 1.5)), np.ones(3))
         around = smooth(steepness, (0, 2.5, 2.5))
         total += float((crest * steepness / (steepness + around + 1e-9)).sum())
@@ -56,6 +58,7 @@ class Detected:
     scaling: Scaling
     colour: Colour | None  # a second cue, for tissue whose regions differ in colour or shade
     small_octaves: int | None  # from the typical size to that of far smaller objects, if any
+    is_quick: bool = False
 
     @classmethod
     def of(
@@ -74,28 +77,38 @@ class Detected:
         scaling = Scaling.of(working)
         if detector.is_retrained:
             return cls(sample.frame, detector, content, size, scaling, None, None)
+        scaled = [crop._replace(pixels=scaling(crop.pixels)) for crop in working]
+        quick = Look(detector, sample.frame, scaling, content, size, is_quick=True)
+        preview = Preview(quick, crops, scaled)
         colour = None
+        small = None
         if content == "tissue":
             few = [scaling(crop.pixels) for crop in busiest(working, CROP // 2)]
             if step_likeness(detector, few) > STEP_LIKE:
                 colour = Colour.of(sample, COLOUR_SIZE * size)
-        small = None
-        if content != "tissue" and not has_nuclei:
-            look = Look(detector, sample.frame, scaling, content, size)
-            small = small_octaves(look, crops, working)
-        return cls(sample.frame, detector, content, size, scaling, colour, small)
+        elif not has_nuclei:
+            small = small_octaves(preview)
+        is_quick = is_quick_enough(preview)
+        return cls(sample.frame, detector, content, size, scaling, colour, small, is_quick)
 
     def on(self, frame: Frame) -> Detected:
         return replace(self, frame=frame, colour=self.colour and self.colour.on(frame))
 
     @property
     def look(self) -> Look:
-        return Look(self.detector, self.frame, self.scaling, self.content, self.size)
+        return Look(
+            self.detector, self.frame, self.scaling, self.content, self.size, is_quick=self.is_quick
+        )
 
     def is_glass(self, box: Box) -> bool:
         """Whether the image's pyramid shows that there is nothing in a box."""
         coarse = coarse_view(self.frame, box, self.size * 2.0 ** (self.small_octaves or 0))
-        return coarse is not None and is_even(self.scaling(coarse), self.scaling, self.frame)
+        if coarse is None or not is_even(self.scaling(coarse), self.scaling, self.frame):
+            return False
+        zoom = self.look.zoom
+        pixels = self.frame.read(self.frame.around(boxes.middle(box), PROBE / 2 / zoom))
+        probe = View(pixels, np.ones(pixels.shape[1:], bool)).zoomed(self.frame.steps[1:] * zoom)
+        return not shows_regions(self.scaling(probe.pixels))
 
     def maps(self, box: Box) -> Maps:
         look = self.look

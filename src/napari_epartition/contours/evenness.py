@@ -5,8 +5,10 @@ from __future__ import annotations
 import numpy as np
 from scipy import ndimage
 
+from ..images import boxes
 from ..images.frames import Frame
 from ..images.signal import block_sums
+from ..models.model import quick_detector
 from ..runtime.arrays import Array
 from .scaling import Scaling
 
@@ -18,16 +20,27 @@ NOISE = 10  # of their own standard deviation; normal noise spans about 8
 JPEG_RIPPLE = 8  # grey levels, in 8 bits
 WHITE = 0.85  # of the scaled range
 AROUND = 3  # squares across
+PROBE = 96  # pixels at the working size
+FAINT = 0.25  # the mean chance of regions in it, above which an even area is not empty
 
 
-def is_even_at_working_size(planes: Array, scaling: Scaling, frame: Frame) -> bool:
+def is_empty(planes: Array, scaling: Scaling, frame: Frame) -> bool:
     """Of scaled (channel, plane, y, x)."""
     if min(planes.shape[2:]) < SMALLEST * SQUARE:
         return False
     lines = block_sums(planes[0, :, 2 * SQUARE : 3 * SQUARE], SQUARE) / SQUARE**2
     if np.abs(np.diff(lines)).max() > MOST:  # a quick look mostly settles it
         return False
-    return is_even(block_sums(planes, SQUARE) / SQUARE**2, scaling, frame)
+    squares = block_sums(planes, SQUARE) / SQUARE**2
+    return is_even(squares, scaling, frame) and not shows_regions(planes)
+
+
+def shows_regions(planes: Array) -> bool:
+    """In the middle of scaled planes. Dim or very regular cells that fill an area are even too."""
+    shape = planes.shape[1:]
+    probe = boxes.grown(boxes.middle(boxes.whole(shape)), (0, PROBE // 2, PROBE // 2), shape)
+    survey = quick_detector().predict(planes[:, *probe]).survey
+    return bool((survey.objects + survey.tissue).mean() > FAINT)
 
 
 def is_even(squares: Array, scaling: Scaling, frame: Frame) -> bool:

@@ -15,9 +15,10 @@ from ..images import boxes
 from ..images.frames import Frame
 from ..images.resample import Resampling, scaled_shape
 from ..models.detector import STRIDE, SURVEY_CELL, Detector
+from ..models.model import quick_detector
 from ..runtime.arrays import Array, Box
 from ..runtime.threads import in_threads
-from .evenness import is_even_at_working_size, white_glass
+from .evenness import is_empty, white_glass
 from .scaling import Scaling
 
 LEAST_GAIN = 1.5  # in zoom, for another look to be worth taking
@@ -45,6 +46,18 @@ class Answer(NamedTuple):
     verdict: Array
 
 
+class _Sections(NamedTuple):
+    """The maps of an `Answer` from the planes across one axis, of which only some may be seen."""
+
+    maps: Array
+    covered: Box
+    grid: Sequence[int]  # the shape of the field, in those planes
+
+    def on(self, grid: Sequence[int], box: Box) -> Array:
+        resample = Resampling(self.grid, grid, box)
+        return resample(self.maps[:, *boxes.relative(resample.source, self.covered)])
+
+
 def halo_for(detector: Detector, shape: Sequence[int], ndim: int) -> int:
     """The context around a tile of the working grid. In a plane, the detector's whole reach costs
     little. Around a large block of a volume even half of it would double the work.
@@ -69,6 +82,7 @@ class Look:
     content: str
     size: float  # pixels of the image: the diameter that this look suits
     is_second: bool = False
+    is_quick: bool = False  # the quick detector stands in
 
     @property
     def zoom(self) -> float:
@@ -92,7 +106,7 @@ class Look:
 
     def rescaled(self, octaves: int) -> Look | None:
         """A look at regions of another size, unless the limit on zoom makes it much the same."""
-        other = replace(self, size=self.size * 2.0**octaves, is_second=True)
+        other = replace(self, size=self.size * 2.0**octaves, is_second=True, is_quick=False)
         gain = other.zoom / self.zoom
         return None if 1 / LEAST_GAIN < gain < LEAST_GAIN else other
 
@@ -102,15 +116,22 @@ class Look:
 
     def answer(self, needed: Box) -> Answer:
         """On a box of the working grid."""
-        found = self._sections(needed, 0)
-        if self.is_thick:
-            for normal in (1, 2):
-                found += self._sections(needed, normal)
-            found /= 3
-        return Answer(*found)
+        if not self.is_thick:
+            return Answer(*self._sections(needed, 0).on(self.grid, needed))
+        directions = [self._sections(needed, normal) for normal in range(3)]
+        shape = boxes.shape_of(needed)
+        maps = np.zeros((len(Answer._fields), *shape), np.float32)
 
-    def _sections(self, needed: Box, normal: int) -> Array:
-        """The maps of an `Answer`, from the planes across one axis."""
+        def average(slab: Box) -> None:
+            total = maps[:, *slab]
+            for sections in directions:
+                total += sections.on(self.grid, boxes.shifted(slab, needed))
+            total /= len(directions)
+
+        in_threads("Finding contours", average, boxes.slabs(shape, 4))
+        return Answer(*maps)
+
+    def _sections(self, needed: Box, normal: int) -> _Sections:
         frame = self.frame
         field_shape = boxes.shape_of(frame.field)
         planes = list(self.grid)
@@ -134,8 +155,7 @@ class Look:
         pixels = np.concatenate(parts, 1 if shape[0] > 1 else 2)
         del parts
         found = self._detect(np.moveaxis(pixels, normal + 1, 1))
-        found = np.moveaxis(found, 1, normal + 1)
-        return onto_grid(found[:, *boxes.relative(onto_grid.source, outer)])
+        return _Sections(np.moveaxis(found, 1, normal + 1), outer, planes)
 
     def _detect(self, planes: Array) -> Array:
         """From (channel, plane, y, x) to (map, plane, y, x), block by block."""
@@ -144,22 +164,21 @@ class Look:
 
         def on_block(core: Box) -> None:
             window = boxes.grown(core, (0, self.detector.halo, self.detector.halo), shape)
-            if is_even_at_working_size(planes[:, *window], self.scaling, self.frame):
+            if is_empty(planes[:, *window], self.scaling, self.frame):
                 maps[:, *core] = 0
                 return
-            for whole, part in zip(maps, self._predict(planes[:, *window]), strict=True):
+            for whole, part in zip(maps, self.predict(planes[:, *window]), strict=True):
                 whole[core] = part[boxes.relative(core, window)]
 
-        most = [BLOCK, BLOCK]
-        if shape[0] == 1 and HALVED_ABOVE < max(shape) <= BLOCK:  # so that two cores can share it
-            most[int(shape[2] > shape[1])] = math.ceil(max(shape) / 2)
-        height, width = boxes.even_sides(shape[1:], most, STRIDE)
+        height, width = _block_sides(shape)
         blocks = boxes.grid(shape, (max(1, BATCH // (height * width)), height, width))
         in_threads("Finding contours", on_block, blocks)
         return maps
 
-    def _predict(self, planes: Array) -> Answer:
-        prediction = self.detector.predict(planes)
+    def predict(self, planes: Array) -> Answer:
+        """On scaled planes of (channel, plane, y, x) at the working size."""
+        detector = quick_detector() if self.is_quick else self.detector
+        prediction = detector.predict(planes)
         boundary, foreground, depth = prediction.contours(self.content)
         if self.content != "tissue":
             if (glass := white_glass(planes, self.scaling, self.frame)) is not None:
@@ -175,6 +194,16 @@ class Look:
         if self.is_second:
             return Answer(boundary, foreground, enlarge(survey.objects + survey.tissue))
         return Answer(boundary, foreground, enlarge(survey.too_large - survey.too_small))
+
+
+def _block_sides(shape: Sequence[int]) -> list[int]:
+    """A single plane gets an even number of blocks, so that two cores can share them."""
+    depth, *plane = shape
+    counts = [math.ceil(length / BLOCK) for length in plane]
+    if depth == 1 and math.prod(counts) % 2 and max(plane) > HALVED_ABOVE:
+        counts[int(np.argmax(plane))] += 1
+    most = [math.ceil(length / count) for length, count in zip(plane, counts, strict=True)]
+    return boxes.even_sides(plane, most, STRIDE)
 
 
 def _shallowness(depth: Array) -> Array:

@@ -14,6 +14,7 @@ from ..images import boxes
 from ..images.blanks import RIM, Blank, find_blanks
 from ..images.frames import Frame
 from ..images.margins import inside_margins
+from ..images.signal import percentiles, pixels_on
 from ..runtime.arrays import Array, Box
 from ..runtime.monitor import report
 from .overview import busy_windows
@@ -172,10 +173,10 @@ def _glance(
 
 def _spikes(raw: Array, counted: Array) -> Array:
     stride = max(1, round(math.sqrt(counted.size / PIXELS_FOR_PERCENTILES)))
-    values = raw[..., ::stride, ::stride][:, counted[..., ::stride, ::stride]]
+    values = pixels_on(raw[..., ::stride, ::stride], counted[..., ::stride, ::stride])
     if values.size == 0:
         return np.zeros(len(raw))
-    low, high = np.percentile(values.astype(float), SPIKE_PERCENTILES, axis=1)
+    low, high = percentiles(values, SPIKE_PERCENTILES).astype(float)
     return high - low
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..images.signal import percentiles, pixels_on
 from ..runtime.arrays import Array
 from .views import View
 
@@ -22,11 +23,8 @@ class Scaling:
 
     @classmethod
     def of(cls, crops: list[View]) -> Scaling:
-        values = np.sort(np.concatenate([crop.pixels[:, crop.counted] for crop in crops], 1))
-        ranks = np.rint(np.array(PERCENTILES) / 100 * (values.shape[1] - 1)).astype(int)
-        low, high = values[:, ranks].T
-        least = values[:, 0]
-        most = values[:, -1]
+        values = np.concatenate([pixels_on(*crop) for crop in crops], 1)
+        least, low, high, most = percentiles(values, (0, *PERCENTILES, 100))
         span = np.where(high > low, high - low, most - least)
         varying = np.flatnonzero(span > RIPPLE * np.maximum(np.abs(least), np.abs(most)))
         level = (values[varying].mean(1) - low[varying]) / span[varying]

@@ -5,7 +5,7 @@ At the working size they are mere spots, as are dust and noise. So some spots ar
 
 from __future__ import annotations
 
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from scipy import ndimage
@@ -14,6 +14,7 @@ from ..models.detector import SURVEY_CELL
 from ..runtime.arrays import Array
 from ..runtime.threads import in_threads
 from .look import Look
+from .preview import Preview
 from .views import View
 
 STAGE = "Looking for smaller objects"
@@ -41,35 +42,37 @@ def _spots(planes: Array) -> Array:
     """How far each pixel of (channel, 1, y, x) is brighter or darker than all of a ring around it.
     Only each spot's strongest pixel is above 0.
     """
-    ring = np.zeros((1, 1, 2 * RING + 1, 2 * RING + 1), bool)
+    height, width = planes.shape[2:]
+    padded = np.pad(planes, [(0, 0), (0, 0), (RING, RING), (RING, RING)], "symmetric")
+    ring = []
     for angle in np.linspace(0, 2 * np.pi, 12, endpoint=False):
-        ring[..., RING + round(RING * np.sin(angle)), RING + round(RING * np.cos(angle))] = True
-    brighter = planes - ndimage.maximum_filter(planes, footprint=ring)
-    darker = ndimage.minimum_filter(planes, footprint=ring) - planes
+        y = RING + round(RING * np.sin(angle))
+        x = RING + round(RING * np.cos(angle))
+        ring.append(padded[..., y : y + height, x : x + width])
+    brighter = planes - reduce(np.maximum, ring)
+    darker = reduce(np.minimum, ring) - planes
     contrast = np.maximum(brighter, darker).max(0)
-    spots, count = ndimage.label(contrast > CONTRAST)
+    spots, _ = ndimage.label(contrast > CONTRAST)
+    places = np.flatnonzero(spots)
+    places = places[np.argsort(-contrast.flat[places], kind="stable")]
+    _, strongest = np.unique(spots.flat[places], return_index=True)
     peaks = np.zeros_like(contrast)
-    for position in ndimage.maximum_position(contrast, spots, range(1, count + 1)):
-        peaks[position] = contrast[position]
+    peaks.flat[places[strongest]] = contrast.flat[places[strongest]]
     return peaks
 
 
-def small_octaves(look: Look, crops: list[View], working: list[View]) -> int | None:
-    """The scale that suits the small objects; None if there are too few.
-
-    ``working`` are the crops at the look's working size.
-    """
+def small_octaves(preview: Preview) -> int | None:
+    """The scale that suits the small objects; None if there are too few."""
+    look = preview.look
     zooms = look.frame.steps[1:] * look.zoom
-    scaled = [look.scaling(crop.pixels) for crop in working]
-    peaks = [_spots(pixels) * crop.counted for pixels, crop in zip(scaled, working, strict=True)]
+    peaks = [_spots(crop.pixels) * crop.counted for crop in preview.scaled]
     if sum(map(np.count_nonzero, peaks)) < FEWEST:
         return None
 
     spots = []
     typical_count = 0
-    predictions = in_threads(STAGE, look.detector.predict, scaled)
-    for crop, prediction, contrast in zip(crops, predictions, peaks, strict=True):
-        taken = typical_objects(prediction.contours(look.content).foreground)
+    for crop, answer, contrast in zip(preview.crops, preview.answers, peaks, strict=True):
+        taken = typical_objects(answer.foreground)
         typical_count += ndimage.label(taken)[1]
         for z, y, x in np.argwhere((contrast > 0) & ~taken):
             spots.append((contrast[z, y, x], crop, (np.array([y, x]) + 0.5) / zooms))

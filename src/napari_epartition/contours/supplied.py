@@ -81,7 +81,9 @@ class Supplied:
     def _scaled(self, box: Box) -> Array:
         pixels = self.frame.read(box)
         values = pixels[0] if len(pixels) == 1 else pixels.mean(0)
-        return ((values - self.low) / (self.high - self.low)).clip(0, 1)
+        values -= self.low
+        values /= self.high - self.low
+        return values.clip(0, 1, out=values)
 
     def _widely_smoothed(self, coarse: tuple[int, ...], box: Box) -> Array:
         """On a box of a coarse grid, which is much quicker."""
@@ -93,6 +95,6 @@ class Supplied:
             resample = Resampling(self.frame.shape, coarse, boxes.shifted(slab, box), sigma)
             smoothed[slab] = resample(self._scaled(resample.source))
 
-        sides = (16, height, width) if depth > 1 else (1, 128, width)
+        sides = (8, height, width) if depth > 1 else (1, 128, width)
         in_threads("Smoothing", shrink, boxes.grid(shape, sides))
         return smoothed

@@ -6,11 +6,15 @@ far apart.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..images import boxes
 from ..images.resample import smooth
 from ..runtime.arrays import Array
+from ..runtime.threads import in_threads
+from ..runtime.words import significant
 from .sample import Sample
 
 REACH = (16, 128, 128)  # pixels around the busiest point
@@ -33,8 +37,9 @@ def estimate_z_step(sample: Sample) -> float:
     pixels -= pixels.mean((2, 3), keepdims=True)  # light fades with depth
     pixels /= np.abs(pixels).max((1, 2, 3), keepdims=True) + np.finfo(np.float32).tiny
     distances = np.arange(1, min(LONGEST, min(pixels.shape[2:]) // 2) + 1)
-    along_y, across_y = _differences(pixels, 2, distances)
-    along_x, across_x = _differences(pixels, 3, distances)
+    (along_y, across_y), (along_x, across_x) = in_threads(
+        "Estimating the z step", lambda axis: _differences(pixels, axis, distances), (2, 3)
+    )
     in_plane = np.maximum.accumulate((along_y + along_x) / 2)
     between_planes = (across_y + across_x) / 2
     enough = in_plane[0] + COMPARED_AT * (in_plane[-1] - in_plane[0])
@@ -42,7 +47,7 @@ def estimate_z_step(sample: Sample) -> float:
     if between_planes[planes - 1] >= in_plane[-1] and in_plane[-1] < 1.1 * in_plane[0]:
         return 1.0  # nothing but noise
     step = float(np.interp(between_planes[planes - 1], in_plane, distances)) / planes
-    return 1.0 if step < CUBIC_BELOW else float(f"{step:.2g}")
+    return 1.0 if step < CUBIC_BELOW else significant(step, 2)
 
 
 def _differences(pixels: Array, axis: int, distances: Array) -> tuple[Array, Array]:
@@ -53,9 +58,9 @@ def _differences(pixels: Array, axis: int, distances: Array) -> tuple[Array, Arr
     pixels = smooth(pixels, (0, 0, BLUR) if axis == 2 else (0, BLUR, 0))
     pixels = pixels[..., ::2] if axis == 2 else pixels[..., ::2, :]
 
-    def at(distance: int, along: int) -> float:
-        lines = np.moveaxis(pixels, along, 0)
-        return float(np.square(lines[distance:] - lines[:-distance]).mean())
+    def along(other: int, steps: Iterable[int]) -> Array:
+        lines = np.ascontiguousarray(np.moveaxis(pixels, other, 0))
+        return np.array([np.square(lines[step:] - lines[:-step]).mean() for step in steps], float)
 
     planes = range(1, max(2, pixels.shape[1] // 3))
-    return np.array([at(d, axis) for d in distances]), np.array([at(d, 1) for d in planes])
+    return along(axis, distances), along(1, planes)

@@ -22,6 +22,7 @@ SMALLEST = 0.4  # likewise: the detector has then seen only a part of the object
 WORKING_REACH = 16  # pixels: the image is shrunk to this, so that every reach looks alike
 SMOOTHING = 1.0  # pixels, there
 PER_OCTAVE = 0.6  # a factor on an outline's contrast, for its reach being unusual
+CLEAREST = 10  # a higher contrast says no more: the background along bright objects has one too
 INSIDE = 1  # the markers of the watersheds
 AROUND = 2
 
@@ -100,7 +101,10 @@ def _by_image(canvas: Canvas, evidence: Evidence, spot: Spot, reach: float) -> O
     rim = inside & ndimage.binary_dilation(is_free & ~inside)  # not that along other regions
     usual = np.median(slope[inside]) + np.median(slope) + 1e-9
     contrast = np.percentile(slope[rim], 25) / usual if rim.any() else 0.0
-    return Outline(box, inside, float(contrast))
+    # Where the image's edge ends an outline, nothing speaks for it.
+    at_edge = sum(np.count_nonzero(inside.take([0, -1], axis)) for axis in (1, 2))
+    seen = np.count_nonzero(rim) / (np.count_nonzero(rim) + at_edge or 1)
+    return Outline(box, inside, float(min(contrast, CLEAREST) * seen))
 
 
 def _slope(pixels: Array, zooms: Array) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import operator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from ..graph.patch import means, weigh
 from ..images import boxes
 from ..planning import needs
 from ..runtime.arrays import Array, Box
+from ..runtime.threads import in_threads
 from ..store.store import Store
 from .frame_plan import FramePlan
 
@@ -49,8 +51,11 @@ def _store_block(frame: FramePlan, store: Store, number: int) -> GraphSize:
     frame = frame.for_block(_context(frame, core))
     if store.claim(frame.time, number, partial(_key, frame, core)):
         block = build_block(frame, core)
-        store.superpixels.write(frame.time, core, block.nodes)
-        store.boundary.write(frame.time, core, block.boundary)
+        writes = [
+            partial(store.superpixels.write, frame.time, core, block.nodes),
+            partial(store.boundary.write, frame.time, core, block.boundary),
+        ]
+        in_threads("Storing", operator.call, writes)
         store.save_graph(frame.time, number, block.graph)
         graph = block.graph.patch.graph
     else:

@@ -13,6 +13,7 @@ import numpy as np
 from ..images import boxes
 from ..images.image import Image
 from ..runtime.arrays import Array, Box
+from ..runtime.words import significant
 from .arranging import arranged, numbered
 from .on_disk import OnDisk
 from .statement import Statement
@@ -58,7 +59,7 @@ def _statement(about: Element, scene: Scene) -> Statement:
     stated = Statement()
     for distance in about.iterfind("Metadata/Scaling/Items/Distance"):
         metres = float(distance.findtext("Value") or 0)
-        stated.steps[distance.attrib["Id"]] = (float(f"{metres * 1e6:.12g}"), "µm")
+        stated.steps[distance.attrib["Id"]] = (significant(metres * 1e6, 12), "µm")
     for axis, start in (("Y", scene.top), ("X", scene.left)):
         step, unit = stated.steps.get(axis, (None, None))
         stated.origin[axis] = (start * step, unit) if step else (start, None)

@@ -10,6 +10,7 @@ import numpy as np
 from ..contours.maps import Maps
 from ..runtime.arrays import Array, Box
 from ..runtime.compiled import kernel
+from ..runtime.threads import in_threads
 from ..solver.edges import Graph, count
 from .borders import border_graph
 
@@ -116,7 +117,12 @@ def weigh(nodes: Array, maps: Maps, steps: Array, box: Box, field: Box) -> Patch
     flat = nodes.ravel()
     boundary = maps.boundary.ravel()
     foreground = boundary if maps.foreground is None else maps.foreground.ravel()
-    pixels, clear, height, presence = _tally(flat, boundary, foreground, graph.n_nodes)
+
+    def tally(half: slice) -> Array:
+        return _tally(flat[half], boundary[half], foreground[half], graph.n_nodes)
+
+    halves = (slice(len(flat) // 2), slice(len(flat) // 2, None))
+    pixels, clear, height, presence = np.add(*in_threads("Weighing the borders", tally, halves))
     if maps.foreground is None:
         presence = pixels
     octaves: Array = np.zeros(graph.n_nodes)

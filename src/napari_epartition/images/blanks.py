@@ -20,7 +20,7 @@ from scipy import ndimage
 from ..runtime.arrays import Array, Box
 from ..runtime.threads import in_threads
 from . import boxes
-from .signal import is_textured, shows_something
+from .signal import is_textured, percentiles, shows_something
 
 LEAST_AREA = 24  # pixels: a bar of 2 x 12
 RIM = 2  # pixels beside a blank, which smoothing or interpolation may have mixed with it
@@ -108,7 +108,7 @@ def _levels(plane: Array, counted: Array) -> tuple[float, ...]:
     values = plane[::stride, ::stride][counted[::stride, ::stride]]
     if values.size == 0:
         return (math.nan,) * len(PERCENTILES)
-    return tuple(np.percentile(values, PERCENTILES, method="nearest").astype(float).tolist())
+    return tuple(percentiles(values, PERCENTILES).tolist())
 
 
 @dataclass(frozen=True)
@@ -132,13 +132,20 @@ class _Suspect:
         return ndimage.maximum_filter(self.equal, 2 * RIM + 1)
 
     @cached_property
+    def _others(self) -> tuple[float, ...]:
+        return _levels(self.plane, self.unexplained & ~self.equal)
+
+    def _is_beyond_others(self, gap: float) -> bool:
+        low, _, high = self._others
+        return max(low - float(self.value), float(self.value) - high) > gap * (high - low)
+
+    @property
     def is_far_from_most(self) -> bool:
         """A quick test, which the usual lowest and highest pixels of an image fail."""
-        low, median, high = _levels(self.plane, self.unexplained & ~self.equal)
-        value = float(self.value)
         if self.count < LEAST_AREA:
-            return max(low - value, value - high) > FAR * (high - low)
-        return abs(value - median) > LEAST_GAP * (high - low)
+            return self._is_beyond_others(FAR)
+        low, median, high = self._others
+        return abs(float(self.value) - median) > LEAST_GAP * (high - low)
 
     @property
     def _has_area(self) -> bool:
@@ -146,7 +153,7 @@ class _Suspect:
 
     @property
     def are_hot_pixels(self) -> bool:
-        return self.is_far_from_most and not self._has_area
+        return self.is_far_from_most and self._is_beyond_others(LEAST_GAP) and not self._has_area
 
     def as_blank(self, channel: int, box: Box, is_high: bool) -> Blank | None:
         value = float(self.value)
@@ -179,6 +186,8 @@ class _Suspect:
     @cached_property
     def _pieces(self) -> list[_Piece]:
         """Those of at least LEAST_AREA pixels. A clipped background has very many smaller ones."""
+        if not (_has_run(self.equal) or _has_run(self.equal.T)):
+            return []
         labels = self._labels
         areas = np.bincount(labels[self.equal])
         is_large = areas >= LEAST_AREA
@@ -246,6 +255,12 @@ class _Suspect:
         if drawn.any() and _count_parts(~drawn) > MOST_PARTS:
             drawn[:] = False
         return drawn
+
+
+def _has_run(mask: Array) -> bool:
+    """Of four pixels down a column. Without any, the slower labelling would find only specks."""
+    pairs = mask[1:] & mask[:-1]
+    return bool((pairs[2:] & pairs[:-2]).any())
 
 
 def _jump(pixels: Array, piece: Array, value: float) -> float:

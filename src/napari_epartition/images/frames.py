@@ -151,7 +151,7 @@ class Frame:
         raw = self.raw(box)
         flawed = self._flawed(raw, box)
         origin = self.origin.astype(np.result_type(raw.dtype, np.float32)).reshape(-1, 1, 1, 1)
-        pixels = np.zeros(raw.shape, np.float32)
+        pixels = np.empty(raw.shape, np.float32)
         np.subtract(
             raw, origin, pixels, where=True if flawed is None else ~flawed, casting="unsafe"
         )
@@ -181,7 +181,7 @@ class Frame:
     def _flawed(self, raw: Array, box: Box) -> Array | None:
         """A margin, and a pixel that is no number in one channel, count in all channels."""
         is_inside = boxes.contains(self.field, box)
-        if is_inside and not self.blanks and raw.dtype.kind != "f":
+        if is_inside and not self.blanks and _are_all_numbers(raw):
             return None
         flawed = self._blank(raw, box)
         flawed |= ~is_number(raw).all(0)
@@ -204,3 +204,9 @@ def is_number(pixels: Array) -> Array:
     if pixels.dtype.kind != "f" or pixels.dtype.itemsize == 2:
         return np.isfinite(pixels)
     return np.abs(pixels) < LARGEST_NUMBER
+
+
+def _are_all_numbers(pixels: Array) -> bool:
+    if pixels.dtype.kind != "f":
+        return True
+    return bool(is_number(np.array([pixels.min(initial=0), pixels.max(initial=0)])).all())

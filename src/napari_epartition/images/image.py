@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..runtime.arrays import Lazy
+from ..runtime.words import significant
 from . import units
 
 AXES = "TCZYX"
@@ -98,7 +99,7 @@ class Image:
     def origin(self) -> tuple[float, ...]:
         """Where the first pixel lies, as (z, y, x) in the unit of the spacing."""
         pairs = zip(self.offset, self.voxel, strict=True)
-        return tuple(float(f"{offset * step:.12g}") for offset, step in pairs)
+        return tuple(significant(offset * step, 12) for offset, step in pairs)
 
     @property
     def lacks_z_step(self) -> bool:
@@ -118,7 +119,7 @@ class Image:
 
     def in_pixels(self, length: float) -> float:
         """Rounded, so that the same length in another unit gives the same labels."""
-        return float(f"{length / self.pixel:.6g}")
+        return significant(length / self.pixel, 6)
 
     def channel_number(self, channel: int | str) -> int:
         """From a number or a name. A number that no channel has may be a name, such as 405."""
@@ -151,7 +152,7 @@ class Image:
                 f"The image's spacing is in {self.unit}, which cannot be turned into {unit}"
             )
         return replace(
-            self, spacing=tuple(float(f"{step * ratio:.12g}") for step in self.spacing), unit=unit
+            self, spacing=tuple(significant(step * ratio, 12) for step in self.spacing), unit=unit
         )
 
     def checked(self) -> Image:

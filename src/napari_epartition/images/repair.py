@@ -29,6 +29,12 @@ def remove_hot_pixels(plane: Array, spike: float) -> None:
     """Level each pixel that lies further than ``spike`` above or below all eight neighbours."""
     height, width = plane.shape
     for y in range(height):
+        line = plane[y]
+        jumps = abs(line[0] - line[width - 1]) > spike
+        for x in range(width - 1):  # most rows have none, which this finds out quickly
+            jumps |= abs(line[x + 1] - line[x]) > np.float32(spike)
+        if not jumps:
+            continue
         for x in range(width):
             value = plane[y, x]
             if abs(value - plane[y, x - 1 if x else width - 1]) <= spike:

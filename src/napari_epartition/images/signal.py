@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +39,20 @@ def block_sums(planes: Array, side: int) -> Array:
     rows, columns = (length // side for length in planes.shape[-2:])
     planes = planes[..., : rows * side, : columns * side]
     strips = planes.reshape(*planes.shape[:-2], rows, side, columns * side).sum(-2)
-    return np.add.reduce([strips[..., k::side] for k in range(side)])
+    return reduce(np.add, (strips[..., k::side] for k in range(side)))
+
+
+def percentiles(values: Array, shares: Sequence[float]) -> Array:
+    """The nearest values, along the last axis. A sort of floats is faster than `np.percentile`."""
+    ordered = np.sort(values.astype(np.promote_types(values.dtype, np.float32), copy=False))
+    ranks = np.rint(np.divide(shares, 100) * (ordered.shape[-1] - 1)).astype(int)
+    return ordered[..., ranks].T
+
+
+def pixels_on(planes: Array, counted: Array) -> Array:
+    """As ``planes[:, counted]``, but faster."""
+    flat = planes.reshape(len(planes), -1)
+    return flat if counted.all() else flat.compress(counted.ravel(), axis=1)
 
 
 def shows_something(planes: Array, counted: Array) -> Array:
@@ -54,7 +67,7 @@ def shows_something(planes: Array, counted: Array) -> Array:
 def _shows_something(planes: Array, counted: Array) -> Array:
     levels = list(_levels(planes, counted))
     if len(levels) < 2:
-        values = planes[:, counted]
+        values = pixels_on(planes, counted)
         return np.asarray((values != values[:, :1]).any(1))
     finest, *coarser = levels
     shows = np.zeros(len(planes), bool)
@@ -78,7 +91,7 @@ def _levels(blocks: Array, counted: Array) -> Iterator[_Level]:
         down = np.diff(blocks, axis=1)
         across = np.diff(blocks, axis=2)
         both, twice_down, twice_across = (
-            np.square(differences[:, inside], dtype=float)
+            np.square(pixels_on(differences, inside), dtype=float)
             for differences in (
                 np.diff(down, axis=2)[:, 1:, 1:],
                 np.diff(down, axis=1)[:, :, 1:-1],

@@ -6,6 +6,8 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ..runtime.words import significant
+
 
 class Unit(NamedTuple):
     symbol: str
@@ -64,7 +66,7 @@ def factor(source: str | None, target: str | None) -> float | None:
 def in_seconds(time: float, unit: str | None) -> float | None:
     word = (unit or "").strip().lower()
     ratio = SECONDS.get(word) or SECONDS.get(word.removesuffix("s"))
-    return ratio and float(f"{time * ratio:.12g}")
+    return ratio and significant(time * ratio, 12)
 
 
 def calibration(

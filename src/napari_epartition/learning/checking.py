@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from ..engine.building import build_block
 from ..engine.frame_plan import FramePlan
 from ..engine.solution import Solution
 from ..images import boxes
+from ..images.overlaps import Overlaps
 from ..runtime.arrays import Array
 from .sections import Section
 
@@ -54,17 +54,12 @@ def _tally(truth: Array, found: Array, area: Array, checked: Array) -> Tally:
     """Regions count if they lie mostly in the area, and are compared where labels are checked."""
     is_cell = _mostly_in(truth, area)
     is_found = _mostly_in(found, area)
-    shape = (len(is_cell), len(is_found))
-    pairs = (truth[checked], found[checked])
-    overlaps = sparse.csr_array((np.ones(len(pairs[0])), pairs), shape).tocoo()
-    unions = overlaps.sum(1)[overlaps.row] + overlaps.sum(0)[overlaps.col] - overlaps.data
-    credit = np.interp(overlaps.data / unions, MATCHING, (0, 1))
-    credit[(overlaps.row == 0) | (overlaps.col == 0)] = 0
-
+    overlaps = Overlaps.of(truth[checked], found[checked])
+    credit = np.interp(overlaps.share, MATCHING, (0, 1))
     best = np.zeros(len(is_cell))
-    np.maximum.at(best, overlaps.row, credit)
+    np.maximum.at(best, overlaps.first, credit)
     is_matched = credit > 0.5  # a matched region counts where its cell does
-    is_found[overlaps.col[is_matched]] = is_cell[overlaps.row[is_matched]]
+    is_found[overlaps.second[is_matched]] = is_cell[overlaps.first[is_matched]]
     return Tally(float(best[is_cell].sum()), int(is_cell.sum()), int(is_found.sum()))
 
 

@@ -12,6 +12,7 @@ from ..models import weights
 from ..models.file import Taught
 from ..models.model import Model, built_in
 from ..models.weights import Tensors
+from ..runtime.words import significant
 from .checking import Tally
 from .course import Choice, Course
 from .folds import FOLDS
@@ -65,9 +66,9 @@ def learn_from(examples: Sequence[Example]) -> Model:
     content: Any = told.choice.content
     taught = Taught(
         content=content,
-        size=float(f"{told.choice.size:.4g}"),
+        size=significant(told.choice.size, 4),
         micrometres=examples[0].request.image.micrometres,
-        size_factor=float(f"{size_factor:.3g}") if has_its_size else None,
+        size_factor=significant(size_factor, 3) if has_its_size else None,
         is_retrained=is_retrained,
         is_automatic=after is before,
         cells=sum(len(section.cells) for section in course.sections),

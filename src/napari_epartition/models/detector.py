@@ -46,14 +46,21 @@ class Prediction:
     shape: tuple[int, ...]  # (y, x)
 
     def contours(self, content: str) -> Contours:
-        logits = self.logits[:, HEADS.index(content)]
+        return Contours(*self._chances(self.logits[:, HEADS.index(content)]))
+
+    def boundary(self, content: str) -> Array:
+        (boundary,) = self._chances(self.logits[:, HEADS.index(content), :1])
+        return boundary
+
+    def _chances(self, logits: Array) -> Array:
+        """As (map, plane, y, x)."""
         cells = 0.5 + 0.5 * np.tanh(0.5 * logits)  # the logistic function, without overflow
         planes, maps, _, _, rows, columns = cells.shape
         pixels = np.empty((maps, planes, 2 * rows, 2 * columns), np.float32)
         for y, x in np.ndindex(2, 2):
             pixels[..., y::2, x::2] = cells[:, :, y, x].swapaxes(0, 1)
         height, width = self.shape
-        return Contours(*pixels[..., :height, :width])
+        return pixels[..., :height, :width]
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,8 @@ BUILT_IN = Path(__file__).with_name("built_in")
 GRAPH_FILE = "detector.onnx"  # the network without its weights
 GRADIENT_FILE = "gradient.onnx"
 MODEL_FILE = "model" + file.SUFFIX
+QUICK_GRAPH_FILE = "quick.onnx"
+QUICK_WEIGHTS_FILE = "quick.npz"
 BORDERS = "borders."  # before the names of the perceptron's arrays
 
 
@@ -44,6 +46,8 @@ class Model:
         digest = hashlib.sha256(repr(self.taught).encode())
         for _, array in sorted(self._arrays().items()):
             digest.update(array.tobytes())
+        if not self.taught:
+            digest.update((BUILT_IN / QUICK_WEIGHTS_FILE).read_bytes())
         return f"{'learnt' if self.taught else 'built-in'}-{digest.hexdigest()[:8]}"
 
     @property
@@ -118,3 +122,10 @@ def from_folder(folder: Path) -> Model:
 @cache
 def built_in() -> Model:
     return from_folder(BUILT_IN)
+
+
+@cache
+def quick_detector() -> Detector:
+    """A narrower network, which was taught to imitate the built-in detector."""
+    with np.load(BUILT_IN / QUICK_WEIGHTS_FILE) as tensors:
+        return Detector((BUILT_IN / QUICK_GRAPH_FILE).read_bytes(), dict(tensors))

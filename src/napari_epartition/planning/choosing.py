@@ -14,6 +14,7 @@ from ..images.image import Image
 from ..models.detector import HEADS
 from ..models.file import Taught
 from ..models.model import built_in
+from ..runtime.words import significant
 from ..settings.kinds import AUTO, NONE
 from ..settings.options import Settings
 from .request import Request
@@ -60,7 +61,7 @@ def decide(request: Request, estimates: Sequence[Estimate]) -> Settings:
     else:
         content = settings.content
         size = statistics.median(one.size for one in estimates)
-    rounded = float(f"{size * request.image.pixel:.3g}")
+    rounded = significant(size * request.image.pixel, 3)
     return replace(settings, content=content, size=settings.size or rounded)
 
 

@@ -12,6 +12,7 @@ from ..contours.choice import Estimate
 from ..contours.nuclear_channel import USUAL_SHARE, Stain, stains
 from ..contours.sample import Sample
 from ..models.model import built_in
+from ..runtime.words import significant
 from ..settings.kinds import AUTO, NONE
 from ..settings.options import Settings
 from .guides import Guides
@@ -86,7 +87,7 @@ def decide(request: Request, found: Sequence[Stain]) -> Settings:
     if channel is None or (settings.nuclei is None and merits[channel] < LEAST_MERIT):
         return replace(settings, nuclei=NONE if settings.nuclei is None else settings.nuclei)
     size = statistics.median(stain.size for stain in by_channel[channel])
-    size = max(float(f"{size:.3g}"), SMALLEST_SIZE * request.image.pixel)
+    size = max(significant(size, 3), SMALLEST_SIZE * request.image.pixel)
     return replace(
         settings,
         nuclei=channel if settings.nuclei is None else settings.nuclei,

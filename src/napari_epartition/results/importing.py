@@ -17,6 +17,7 @@ from ..learning.sections import Example, covered_share, sections_of, typical_siz
 from ..planning.guides import Guide, Guides
 from ..planning.request import LARGEST_SIZE, SMALLEST_SIZE, Request
 from ..runtime.monitor import Monitor, watching
+from ..runtime.words import significant
 from ..settings.kinds import AUTO, NONE
 from ..settings.options import Settings
 from .api import as_image, as_labels
@@ -24,6 +25,8 @@ from .making import run
 from .result import Result
 from .segmentation import Segmentation
 
+# The settings that still count, where the labels are given.
+KEPT = ("axes", "spacing", "unit", "channel", "overrule", "from_image", "model", "positive", "tile")
 FILLED = 0.9  # of the field: labels that cover more are tissue
 
 
@@ -85,9 +88,6 @@ def imported(
     return run(request, Guides(labels=guide), corrections, out)
 
 
-KEPT = ("axes", "spacing", "unit", "channel", "overrule", "from_image", "model", "positive", "tile")
-
-
 def _fitted_to(labels: Guide, request: Request) -> Request:
     """With the labels' content and size, where the settings leave them open."""
     sections = [one for one in sections_of([Example(request, labels, None)]) if len(one.cells)]
@@ -104,5 +104,5 @@ def _fitted_to(labels: Guide, request: Request) -> Request:
     if request.image.sizes["Z"] > 1:
         size /= SECTION
     size = float(np.clip(size, 1.01 * SMALLEST_SIZE, 0.99 * LARGEST_SIZE)) * request.image.pixel
-    size = settings.size or float(f"{size:.3g}")
+    size = settings.size or significant(size, 3)
     return replace(request, settings=replace(settings, content=content, size=size))

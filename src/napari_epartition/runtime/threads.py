@@ -19,6 +19,7 @@ R = TypeVar("R")
 
 HEARTBEAT = 0.05  # seconds between events while waiting for other threads
 _is_worker = ContextVar("is_worker", default=False)
+_pools = threading.local()
 
 
 class Cancelled(BaseException):
@@ -69,17 +70,32 @@ def in_threads(
         with as_worker(), watching(check):
             return work(part)
 
-    pool = ThreadPoolExecutor(_thread_count(memory))
+    pool = _pool(_thread_count(memory))
+    futures = []
     try:
-        for future in [pool.submit(run, part) for part in parts]:
+        futures += [pool.submit(run, part) for part in parts]
+        for future in futures:
             while wait([future], HEARTBEAT).not_done:
                 report(stage, len(results), len(parts))
             results.append(future.result())
             report(stage, len(results), len(parts))
     finally:
         stop.set()
-        pool.shutdown(cancel_futures=True)
+        wait([future for future in futures if not future.cancel()])
     return results
+
+
+def _pool(size: int) -> ThreadPoolExecutor:
+    """Kept, since starting threads would take a fifth of a small image's time.
+
+    Each calling thread has its own, so that a short job never waits behind a long one. So has each
+    process, since a forked one lacks the threads.
+    """
+    pools: dict[str, ThreadPoolExecutor] = vars(_pools)
+    key = f"{size} threads of {os.getpid()}"
+    if key not in pools:
+        pools[key] = ThreadPoolExecutor(size)
+    return pools[key]
 
 
 def _thread_count(memory: float) -> int:

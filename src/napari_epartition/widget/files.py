@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from ..runtime.words import significant
 from ..settings.kinds import AUTO, NONE
 from ..settings.options import Settings, changed
 from .controls import ask_to_open, ask_to_save, group, row
@@ -56,7 +57,7 @@ class SettingsPanel:
         plan = output.segmentation.plan
         if settings.content not in (AUTO, plan.content):
             return settings
-        size = float(f"{plan.size * order.request().image.pixel:.6g}")
+        size = significant(plan.size * order.request().image.pixel, 6)
         settings = replace(settings, content=plan.content, size=settings.size or size)
         if settings.nuclei is not None:
             return settings
@@ -64,7 +65,7 @@ class SettingsPanel:
             return replace(settings, nuclei=NONE)
         (channel,) = plan.nuclei.channels
         numbers = order.source.numbers
-        nucleus_size = settings.nucleus_size or float(f"{plan.nuclei.size / plan.size * size:.6g}")
+        nucleus_size = settings.nucleus_size or significant(plan.nuclei.size / plan.size * size, 6)
         return replace(
             settings, nuclei=numbers[channel] if numbers else channel, nucleus_size=nucleus_size
         )

@@ -91,6 +91,8 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
     def _make_controls(self) -> None:
         self.view = TableView()
         self.view.setToolTip(tip("The doubtful images come first. Click one to open it."))
+        self.view.setMinimumHeight(80)
+        self.view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.view.horizontalHeader().setStretchLastSection(True)
         self.reason = widgets.LineEdit(tooltip=tip("Why the open image is excluded."))
         self.reason.native.setPlaceholderText("reason")

@@ -14,6 +14,7 @@ from napari.utils.events import disconnect_events
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QSizePolicy, QSplitter
 
+from ..runtime.words import significant
 from ..settings.gate import COLUMN, Gate
 from ..settings.kinds import GATE
 from . import colouring, private
@@ -284,7 +285,7 @@ class Measure(widgets.Container):  # type: ignore[type-arg]
 
     def _dragged(self, level: float) -> None:
         if self.state.gate:
-            self.state.gate = self.state.gate._replace(level=float(f"{level:.4g}"))
+            self.state.gate = self.state.gate._replace(level=significant(level, 4))
             self.level.value = f"{self.state.gate.level:g}"
             self.share.value = self.state.count_of_positives()
 
@@ -339,9 +340,8 @@ class Measure(widgets.Container):  # type: ignore[type-arg]
                 dims_displayed=event.dims_displayed,
                 world=True,
             )
-            label = (
-                value[-1] if isinstance(value, tuple) else value
-            )  # a pyramid gives its level too
+            # A pyramid gives its level too.
+            label = value[-1] if isinstance(value, tuple) else value
             place = self.state.row_of(self.subject().time_in_view(), label or 0)
             if place is not None:
                 self.view.go_to(place)

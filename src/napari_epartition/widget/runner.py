@@ -49,12 +49,15 @@ class Runner(QObject):
     progressed = Signal(object)
     failed = Signal(object)
     busy_changed = Signal(bool)
+    # From the job's thread. It is passed on in ours, so that none arrives after `close`.
+    _reported = Signal(object)
 
     def __init__(self, owner: Any) -> None:
         """``owner`` is the Qt widget with which the work ends."""
         super().__init__()
         self._job: _Job | None = None
         self._next: _Job | None = None
+        self._reported.connect(self.progressed)
         owner.destroyed.connect(self.close)
         QCoreApplication.instance().aboutToQuit.connect(self.close)
 
@@ -89,7 +92,7 @@ class Runner(QObject):
 
     def _work(self) -> None:
         if self._job:
-            self._job.run(self.progressed.emit)
+            self._job.run(self._reported.emit)
 
     def _finished(self) -> None:
         if self._next:

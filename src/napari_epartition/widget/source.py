@@ -14,6 +14,7 @@ from ..formats.read import stated
 from ..images import units
 from ..images.image import AXES, RGB, Image
 from ..runtime.arrays import Box, Lazy
+from ..runtime.words import significant
 from .reader import CHANNEL, FILE, Channel
 
 AXIS_NAMES = {"time": "T", "frame": "T", "channel": "C", "ch": "C", "plane": "Z", "depth": "Z"}
@@ -76,7 +77,7 @@ def describe(layer: Any, axes: str | None = None) -> Image:
     letters = Image(data, axes or own_axes).checked().axis_letters
     steps = np.linalg.norm(to_world(layer)[:-1, :-1], axis=0)
     lengths = {
-        axis: (float(f"{step:.12g}"), str(unit))
+        axis: (significant(step, 12), str(unit))
         for axis, step, unit in zip(letters, steps, layer.units, strict=False)
     }
     spacing, unit = units.calibration(lengths, letters)

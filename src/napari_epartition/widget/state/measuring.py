@@ -10,6 +10,7 @@ import pandas as pd
 from skimage.filters import threshold_otsu
 
 from ...runtime.arrays import Array
+from ...runtime.words import significant
 from ...settings.gate import COLUMN, Gate
 
 KEYS = ["frame", "label"]
@@ -51,7 +52,7 @@ class Measured:
         values = self.values(column)
         values = values[np.isfinite(values)]
         level = threshold_otsu(values) if len(values) else 0
-        return Gate(column, True, float(f"{level:.4g}"))
+        return Gate(column, True, significant(level, 4))
 
     def count_of_positives(self) -> str:
         positives = self.positives

@@ -1,0 +1,55 @@
+"""Whether the quick detector can stand in for the full one: it must see the sample alike."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from ..images.overlaps import Overlaps
+from ..runtime.arrays import Array
+from .look import Answer
+from .preview import Preview
+
+WORTH_A_CHECK = 2**19  # pixels at the working size: on fewer, it takes longer than it saves
+CLEAR = 0.5  # boundary values below this lie inside a region
+LEAST_CORE = 40  # pixels at the working size
+LEAST_OVERLAP = 0.7
+FEWEST_CORES = 20
+MOST_UNMATCHED = 0.02  # of the cores
+MOST_AREA_CHANGE = 0.02
+
+
+def is_quick_enough(preview: Preview) -> bool:
+    """``preview`` is the quick detector's."""
+    if math.prod(preview.look.grid) < WORTH_A_CHECK:
+        return False
+    full = replace(preview, look=replace(preview.look, is_quick=False))
+    matches = []
+    areas = np.zeros(2)
+    for pair in zip(preview.answers, full.answers, strict=True):
+        matches += _are_matched(*map(_cores, pair))
+        areas += [np.count_nonzero(answer.foreground > 0.5) for answer in pair]
+    return (
+        len(matches) >= 2 * FEWEST_CORES
+        and matches.count(False) <= MOST_UNMATCHED * len(matches)
+        and math.isclose(*areas, rel_tol=MOST_AREA_CHANGE)
+    )
+
+
+def _cores(answer: Answer) -> Array:
+    """The insides of the regions, numbered."""
+    return ndimage.label((answer.foreground > 0.5) & (answer.boundary < CLEAR))[0]
+
+
+def _are_matched(first: Array, second: Array) -> list[bool]:
+    """For each core of both that is no speck, whether the other has much the same one."""
+    overlaps = Overlaps.of(first, second)
+    is_same = overlaps.share > LEAST_OVERLAP
+    matches = []
+    for cores, matched in ((first, overlaps.first[is_same]), (second, overlaps.second[is_same])):
+        counted = 1 + np.flatnonzero(np.bincount(cores.ravel())[1:] >= LEAST_CORE)
+        matches += np.isin(counted, matched).tolist()
+    return matches
