@@ -32,7 +32,9 @@ GLIMPSE = 96  # pixels at the detector's scale
 CLEAR_AT_A_GLANCE = 1.5
 MOST_RIVALS = 0.1
 SURELY_NO_CELLS = 0.2
-NEAREST = 2  # octaves, which are then seen in full: a glance gives the size to only about 10%
+# A glance gives the size to only about 10%. So some crops of the nearest octaves follow.
+NEAREST = 2
+NEAR_CROPS = 2
 FAINT_TISSUE = 0.3  # the evidence for tissue reached 0.18 on 120 fields of noise
 
 
@@ -89,7 +91,8 @@ def _at_every_octave(detector: Detector, sample: Sample, side: float) -> list[Es
     by_distance = sorted(
         crops, key=lambda zoom: abs(math.log2(zoom * best.size / detector.diameter))
     )
-    return _at_zooms(quick, {zoom: crops[zoom] for zoom in by_distance[:NEAREST]}, side)
+    near = {zoom: busiest(crops[zoom], count=NEAR_CROPS) for zoom in by_distance[:NEAREST]}
+    return _at_zooms(quick, near, side)
 
 
 def _is_clear(best: Estimate, estimates: list[Estimate]) -> bool:

@@ -121,18 +121,17 @@ class Detected:
         def enlarge(slab: Box) -> None:
             resample = look.onto_image(boxes.shifted(slab, box))
             source = boxes.relative(resample.source, needed)
-            boundary[slab] = resample(answer.boundary[source])
+            np.maximum(resample(answer.boundary[source]), FLOOR, out=boundary[slab])
             foreground[slab] = resample(answer.foreground[source])
 
         in_threads("Finding contours", enlarge, boxes.slabs(shape, 8))
         revised = revisions(look, answer, needed, box, self.small_octaves)
         octaves = np.zeros(shape, np.float32) if revised else None
         for part, share, offset, second_boundary, second_foreground in revised:
-            boundary[part] += share * (second_boundary - boundary[part])
+            boundary[part] += share * (np.maximum(second_boundary, FLOOR) - boundary[part])
             foreground[part] += share * (second_foreground - foreground[part])
             if octaves is not None:
                 octaves[part] += share * (offset - octaves[part])
-        np.maximum(boundary, FLOOR, out=boundary)
         if not self.scaling.order:  # a constant image shows nothing
             foreground[:] = 0
         if self.colour is None:

@@ -131,7 +131,18 @@ def _superpixels(frame: FramePlan, maps: Maps, box: Box) -> Array:
     if given is not None:
         return superpixels.pieces(np.where(np.isnan(relief), 0, given))
     if frame.plan.content in ("objects", "cells") and maps.foreground is not None:
-        relief = np.where(maps.foreground > FOREGROUND, relief, np.float32(np.nan))
+        relief = _on_foreground(relief, maps.foreground)
     if not frame.plan.settings.superpixels:
         return superpixels.single_pixels(~np.isnan(relief))
     return superpixels.basins(relief, frame.frame.steps)
+
+
+def _on_foreground(relief: Array, foreground: Array) -> Array:
+    """NaN elsewhere."""
+    kept = np.empty_like(relief)
+
+    def keep(slab: Box) -> None:
+        kept[slab] = np.where(foreground[slab] > FOREGROUND, relief[slab], np.float32(np.nan))
+
+    in_threads(superpixels.STAGE, keep, boxes.slabs(relief.shape))
+    return kept
