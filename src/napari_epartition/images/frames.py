@@ -184,7 +184,8 @@ class Frame:
         if is_inside and not self.blanks and _are_all_numbers(raw):
             return None
         flawed = self._blank(raw, box)
-        flawed |= ~is_number(raw).all(0)
+        if not _are_all_numbers(raw):
+            flawed |= ~is_number(raw).all(0)
         if not is_inside:
             in_margin = np.ones(raw.shape[1:], bool)
             if shared := boxes.overlap(box, self.field):
