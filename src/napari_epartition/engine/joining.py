@@ -14,6 +14,7 @@ from ..graph.block import BlockGraph
 from ..graph.borders import face_areas
 from ..graph.seams import FIRST, LAST, Seam, Side
 from ..images import boxes
+from ..models.detector import release_memory
 from ..planning import needs
 from ..runtime.arrays import Array
 from ..runtime.memory import require_memory
@@ -60,6 +61,7 @@ def join(
     granularities = kept_cuts(sizes, granularity)
     levels = []
     if granularities:
+        release_memory()  # the peak of a large run comes now
         busiest = int(np.argmax([size.edges for size in sizes]))
         trial = Solution.of(frame, store.load_graph(frame.time, busiest).patch)
         levels = [trial.level_at(one) for one in granularities]

@@ -12,6 +12,7 @@ from ..models import weights
 from ..models.file import Taught
 from ..models.model import Model, built_in
 from ..models.weights import Tensors
+from ..planning.choosing import WRONG_SIZE
 from ..runtime.words import significant
 from .checking import Tally
 from .course import Choice, Course
@@ -22,8 +23,6 @@ from .sections import Example, covered_share
 # tissue, and if it does not.
 COVERED = (0.5, 0.95)
 OTHER_CONTENT_GAIN = 0.1  # in score, for another content than the image seems to have
-SAME_SIZE = 1.35  # a factor
-WRONG_SIZE = 2
 SHARES = (0.6, 1.0)  # of the way from the built-in weights to the trained ones
 # Of the score before. Where that is high, a gain on one image is mostly a loss on the next.
 LEAST_GAIN = 0.1
@@ -53,7 +52,6 @@ def learn_from(examples: Sequence[Example]) -> Model:
     is_retrained = _is_better(tallies[share], before) and tallies[share].score > told.tally.score
 
     size_factor = told.choice.size / automatic.size
-    has_its_size = 1 / SAME_SIZE < size_factor < SAME_SIZE
     was_seen_right = (
         1 / WRONG_SIZE < size_factor < WRONG_SIZE and automatic.content == told.choice.content
     )
@@ -68,7 +66,7 @@ def learn_from(examples: Sequence[Example]) -> Model:
         content=content,
         size=significant(told.choice.size, 4),
         micrometres=examples[0].request.image.micrometres,
-        size_factor=significant(size_factor, 3) if has_its_size else None,
+        size_factor=significant(size_factor, 3) if was_seen_right else None,
         is_retrained=is_retrained,
         is_automatic=after is before,
         cells=sum(len(section.cells) for section in course.sections),

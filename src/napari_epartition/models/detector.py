@@ -109,3 +109,8 @@ def three_channels(planes: Array) -> Array:
 @lru_cache(maxsize=4)
 def _session(detector: Detector) -> Any:
     return new_session(detector.graph, detector.tensors)
+
+
+def release_memory() -> None:
+    """Sessions keep what their largest block needed: some hundred MB. They start again if used."""
+    _session.cache_clear()

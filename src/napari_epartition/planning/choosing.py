@@ -21,6 +21,9 @@ from .request import Request
 
 FRAMES_ASKED = 5  # of a movie
 OTHER_SIZE = 1.6  # the detector works well within this factor of the size that it is given
+# Factors between the estimated size and that of the labels that a model learnt from.
+SAME_SIZE = 1.35
+WRONG_SIZE = 2
 
 
 def is_open(settings: Settings) -> bool:
@@ -74,5 +77,7 @@ def _learnt_size(taught: Taught, image: Image, seen: Estimate) -> float:
         size /= choice.SECTION
     if taught.size_factor is None or seen.evidence < choice.CLEARLY_SEEN:
         return size
+    if not 1 / SAME_SIZE < taught.size_factor < SAME_SIZE:  # the estimate is only a rough guide
+        return min(max(size, seen.size / WRONG_SIZE), seen.size * WRONG_SIZE)
     own = taught.size_factor * seen.size
     return size if 1 / OTHER_SIZE < own / size < OTHER_SIZE else own

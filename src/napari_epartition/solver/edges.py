@@ -103,8 +103,11 @@ def merge_parallel(n_nodes: int, edges: Array, weights: Array, lengths: Array) -
     """Make one edge of those between the same nodes: lengths add, and weights average."""
     ends = np.minimum(*edges.T), np.maximum(*edges.T)
     # Complex entries let one pass sum both the lengths and the weighted lengths.
-    sums = lengths + 1j * (lengths * weights)
-    table = sparse.coo_array((sums, ends), (n_nodes, n_nodes)).tocsr().tocoo()
+    sums = lengths.astype(complex)
+    np.multiply(lengths, weights, out=sums.imag)
+    by_row = sparse.coo_array((sums, ends), (n_nodes, n_nodes)).tocsr()
+    del sums, ends  # on the largest graphs, this is the peak of a run's memory
+    table = by_row.tocoo(copy=False)
     merged = np.column_stack([table.row, table.col]).astype(np.int32, copy=False)
     return Graph(n_nodes, merged, table.data.imag / table.data.real, table.data.real.copy())
 
