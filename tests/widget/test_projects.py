@@ -200,3 +200,29 @@ def test_what_opened_work_chose_does_not_hold_for_the_next_image(
     assert widget.form.boxes["content"].value == "tissue"
     widget.form.image.value = viewer.add_image(discs)
     assert run().metadata["settings"].content == "objects"
+
+
+def test_a_threshold_set_while_reviewing_holds_through_next_and_reaches_the_folder(
+    viewer, widget, run, click, folder_widget, fields, qtbot, monkeypatch
+):
+    out = fields.with_name("out")
+    viewer.open(fields / "a.tif", plugin="napari")
+    run()
+    click("Measure")
+    measure = viewer.window.dock_widgets["Measure (napari-epartition)"]
+    folder_widget.run(fields, out)
+    folder_widget.press("Next")
+    widget.output.set_positive("area_pixels > 5")
+    folder_widget.press("Next")
+    assert (measure.layer, measure.image_box.value) == (
+        widget.output.layer,
+        widget.form.image.value,
+    )
+    regions = count(widget.output.layer.data)
+    qtbot.waitUntil(lambda: measure.share.value.startswith(f"{regions} of {regions}"))
+    assert "new threshold" in folder_widget.widget.shell.message.value
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Yes)
+    folder_widget.press("Run the folder")
+    folder_widget.wait()
+    assert pd.read_csv(out / "images.csv")["positive_share"].tolist() == [1, 1]
+    assert "new threshold" not in folder_widget.widget.shell.message.value

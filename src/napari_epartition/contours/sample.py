@@ -183,7 +183,7 @@ def _spikes(raw: Array, counted: Array) -> Array:
 def _counted(frame: Frame, box: Box, mask: Mask | None) -> Array:
     counted = np.ones(boxes.shape_of(box), bool)
     if (flawed := frame.flawed(box)) is not None:
-        anywhere = flawed.any(0)
+        anywhere = np.asarray(flawed.any(0))
         near = boxes.grown(boxes.around(anywhere), (0, RIM, RIM), anywhere.shape)
         counted[near] = ~ndimage.maximum_filter(anywhere[near], (1, 2 * RIM + 1, 2 * RIM + 1))
     if mask:

@@ -69,7 +69,7 @@ class Model:
         after = f"{taught.score_after:.0%}"
         checked_on = f"on {counted(taught.unseen_cells, 'checked cell')} that it was not shown"
         if taught.is_retrained:
-            gain = f"the match rose from {before} to {after}"
+            gain = f"the match rose from {before} (built-in) to {after}"
             return f"Learnt from {taught.cells:,} cells: {gain} {checked_on}."
         kept = (
             f"Training on {taught.cells:,} cells gained nothing, so the built-in weights are kept"

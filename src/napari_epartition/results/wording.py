@@ -24,6 +24,8 @@ def summary(segmentation: Segmentation, count: int | None = None) -> str:
         names = segmentation.image.channel_names or ()
         named = f" ({names[channel]})" if channel < len(names) else ""
         text += f", with the nuclei of channel {channel}{named}"
+    if settings.grow:
+        text += f", grown by {settings.grow:g} {unit}"
     if segmentation.plan.model.taught:
         text = f"learnt model, {text}"
     return f"{text} in {len(reports)} frames" if len(reports) > 1 else text

@@ -49,7 +49,7 @@ def control(name: str) -> Any:
 def layer_box(
     viewer: Any, label: str, types: tuple[type, ...], tooltip: str, *, optional: str = ""
 ) -> Any:
-    """A choice among the viewer's layers. ``reset_choices`` brings it up to date.
+    """A choice among the viewer's layers. `follow_layers` brings it up to date.
 
     ``optional`` names a first choice that is no layer.
     """
@@ -60,6 +60,17 @@ def layer_box(
         return [(optional, None), *present] if optional else present
 
     return narrow(widgets.ComboBox(label=label, choices=choices, tooltip=tip(tooltip)))
+
+
+def follow_layers(box: Any) -> None:
+    """The chosen layer stays chosen, also if it has been renamed."""
+    chosen = box.value
+    with box.changed.blocked():
+        box.reset_choices()
+        if any(chosen is layer for layer in box.choices):
+            box.value = chosen
+    if box.value is not chosen:
+        box.changed.emit(box.value)
 
 
 def path_box(label: str, tooltip: str, mode: str) -> Any:
@@ -170,7 +181,7 @@ def share_column(upper: QWidget, lower: QWidget) -> None:
         for dock in docks:
             dock.show()
             dock.raise_()
-        window.resizeDocks(docks, [2, 3], Qt.Orientation.Vertical)
+        window.resizeDocks(docks, [1, 2], Qt.Orientation.Vertical)
 
 
 def stop_listening(listener: object, viewer: Any) -> None:

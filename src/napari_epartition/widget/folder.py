@@ -57,6 +57,11 @@ class _Review:
     version: tuple[str, ...]  # of its files, as we last saw them
 
     @property
+    def has_other_rule(self) -> bool:
+        """For the positive cells, than the folder has."""
+        return self.output.positive != self.first.settings.positive
+
+    @property
     def is_outdated(self) -> bool:
         """Whether a run or another program has written the image's results since."""
         return reviewing.version_of(self.project, self.name) != self.version
@@ -91,7 +96,6 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
     def _make_controls(self) -> None:
         self.view = TableView()
         self.view.setToolTip(tip("The doubtful images come first. Click one to open it."))
-        self.view.setMinimumHeight(80)
         self.view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.view.horizontalHeader().setStretchLastSection(True)
         self.reason = widgets.LineEdit(tooltip=tip("Why the open image is excluded."))
@@ -158,6 +162,7 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         segment.form.choose(layers[0])
         share_column(self.native, segment.native)
         self.form.settings.value = FROM_SEGMENT
+        self.form.fold.set_open(False)
         self.shell.say("Press Run in Segment. When the result is right, run the folder.")
 
     def _set_listing(self, listing: Listing) -> None:
@@ -178,6 +183,7 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         for output, corrections in offered.items():
             by_image.setdefault(output.fingerprint, []).extend(corrections)
         batch = replace(self.form.batch(), offered=by_image)
+        self.form.fold.set_open(False)
         self.shell.start(
             lambda: (run_batch(batch), Listing.of(batch.out)), partial(self._ran, offered)
         )
@@ -236,6 +242,9 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         if before:
             before.output.changed.disconnect(self._edited)
         segment = self._segment()
+        rule = before.output.positive if before else None
+        keeps_rule = before and before.project == project and before.has_other_rule
+        self._review = None
         output = segment.show_work(opened, before.output if before else None)
         if before is None:  # make room for the tools
             self.form.fold.set_open(False)
@@ -249,17 +258,25 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         )
         self._handed[output] = set(first.corrections)
         output.changed.connect(self._edited)
-        output.gated.connect(self._gated, unique=True)
+        output.gated.connect(self._advise, unique=True)
         self.listing.current = name
         self._show_list()
         self.reason.value = project.record(name).excluded or ""
         self.shell.say(message)
+        output.set_positive(rule if keeps_rule else first.settings.positive)
 
-    def _gated(self) -> None:
-        self.form.settings.value = FROM_SEGMENT
-        self.shell.say("Press Run the folder to count the positive cells of all images so.")
+    def _advise(self) -> None:
+        """Only corrections reach the folder by themselves."""
+        if review := self._review:
+            model = self._segment().form.state.teaching.model
+            has_other_model = model and model.name != review.first.plan.model.name
+            if review.has_other_rule or has_other_model:
+                new = "model" if has_other_model else "threshold"
+                self.form.settings.value = FROM_SEGMENT
+                self.shell.say(f"Press Run the folder to use the new {new} on all images.")
 
     def _edited(self) -> None:
+        self._advise()
         self.timer.start()
 
     def _unwritten(self) -> tuple[_Review, Segmentation] | None:

@@ -17,8 +17,9 @@ from ..images import units
 from ..images.image import Image, is_ambiguous
 from ..models.model import Model
 from ..planning.request import Request
+from ..settings.kinds import NONE
 from ..settings.options import CALIBRATION, LENGTHS, OPTIONS, Settings, changed
-from .controls import Fold, control, group, layer_box, narrow, plain_text, tip
+from .controls import Fold, control, follow_layers, group, layer_box, narrow, plain_text, tip
 from .guides import BOUNDARY_MAP, OTHER_LABELS
 from .order import EXTENTS, WHOLE_IMAGE, Order
 from .placement import rescale
@@ -165,7 +166,7 @@ class Form:
     def refresh(self) -> None:
         """Follow the viewer's layers, and show what an empty box will be taken as."""
         with self._following():
-            self.image.reset_choices()
+            follow_layers(self.image)
         for role, box in self.guides.items():
             with box.changed.blocked():
                 box.reset_choices()
@@ -201,7 +202,7 @@ class Form:
         names = [layer.name for layer in split] if len(split) > 1 else image.channel_names or ()
         total = max(len(split), image.sizes["C"])
         box.visible = total > 1 or bool(self.state.entry("channel"))
-        self.boxes["nuclei"].visible = total > 1 or bool(self.state.entry("nuclei"))
+        self.boxes["nuclei"].visible = total > 1 or self.state.entry("nuclei") not in ("", NONE)
         is_alone = len(split) > 1 and self.state.is_picked
         box.native.setPlaceholderText("this layer" if is_alone else f"all {total}")
         listed = "".join(f" {number}: {name}." for number, name in enumerate(names))

@@ -18,7 +18,7 @@ from ..models.model import Model
 from ..planning.guides import Patches
 from ..results.teaching import corrected_areas, example_of
 from ..runtime.arrays import Box
-from .controls import ask_to_open, ask_to_save, group, layer_box, note, row
+from .controls import ask_to_open, ask_to_save, follow_layers, group, layer_box, note, row
 from .form import Form
 from .guides import guide_array
 from .order import Order
@@ -85,7 +85,7 @@ class LearnPanel:
         self.refresh()
 
     def refresh(self) -> None:
-        self.labels.reset_choices()
+        follow_layers(self.labels)
         self.teaching.keep_only(self.viewer.layers)
         corrections = sum(len(one.segmentation.corrections) for one in self._results().values())
         self.advice.value = self.teaching.advice(corrections)

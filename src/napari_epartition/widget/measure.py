@@ -20,6 +20,7 @@ from ..settings.kinds import GATE
 from . import colouring, private
 from .controls import (
     Watcher,
+    follow_layers,
     group,
     holder,
     layer_box,
@@ -107,7 +108,8 @@ class Measure(widgets.Container):  # type: ignore[type-arg]
         splitter.setStretchFactor(0, 3)
         splitter.setStretchFactor(1, 1)
         middle = holder(splitter)
-        middle.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        middle.native.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        middle.native.setMinimumHeight(self.view.minimumHeight() + self.plot.minimumHeight() + 8)
         body = group(
             group(self.labels_box, self.image_box),
             middle,
@@ -153,8 +155,8 @@ class Measure(widgets.Container):  # type: ignore[type-arg]
         return Subject(self.viewer, self.layer, self.image_box.value)
 
     def _layers_changed(self) -> None:
-        self.labels_box.reset_choices()
-        self.image_box.reset_choices()
+        follow_layers(self.labels_box)
+        follow_layers(self.image_box)
 
     def _selected(self) -> None:
         active = self.viewer.layers.selection.active

@@ -245,6 +245,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         output.rename(layer.name if len(images) == 1 else opened.name)
         self._present(output)
         show_alone(self.viewer, [*images, output.layer, output.nuclei.layer])
+        self.viewer.layers.selection.active = output.layer
         return output
 
     def _place(
@@ -338,14 +339,18 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             )
 
     def open_measure(self) -> None:
+        measure = self._open("Measure")
         if self.output:
             self.viewer.layers.selection.active = self.output.layer
-        self._open("Measure")
+            measure.labels_box.value = self.output.layer
 
-    def _open(self, name: str) -> None:
-        dock, _ = self.viewer.window.add_plugin_dock_widget("napari-epartition", name, tabify=True)
+    def _open(self, name: str) -> Any:
+        dock, widget = self.viewer.window.add_plugin_dock_widget(
+            "napari-epartition", name, tabify=True
+        )
         dock.show()
         dock.raise_()
+        return widget
 
     def _segment_nuclei(self) -> None:
         if self.output and (nuclei := self.output.segmentation.plan.nuclei):

@@ -70,7 +70,7 @@ class TableView(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setMinimumHeight(140)
+        self.setMinimumHeight(80)
         self.setToolTip(tip("Click a heading to sort, or a row to go to its cell."))
         self.clicked.connect(lambda index: self.row_chosen.emit(int(self.rows.order[index.row()])))
 

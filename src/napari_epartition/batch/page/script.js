@@ -146,7 +146,7 @@ function draw() {
   const [grouping, names] = groupings[byId("grouping").selectedIndex];
   const groups = grouped(names, values);
   const outliers = findOutliers(groups, values);
-  drawPlot(groups, values, outliers, title);
+  drawPlot(groups, values, outliers, title === "positive" ? "share of positive cells" : title);
   drawSummary(groups, values, grouping);
   drawPlates(values, outliers);
 }

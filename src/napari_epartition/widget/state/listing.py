@@ -32,8 +32,8 @@ def preview(folder: Path, pattern: str) -> str:
         *notes,
     ]
     if channels := first.along.get("C"):
-        numbered = (f"{name} is {number}" for number, name in enumerate(channels[:CHANNELS_NAMED]))
-        lines.append(f"Channels count from 0: {', '.join(numbered)}.")
+        numbered = (f"{name} (c{number})" for number, name in enumerate(channels[:CHANNELS_NAMED]))
+        lines.append(f"Its channels are {', '.join(numbered)}.")
     missing = [path.name for source in sources for path in source.paths if not path.exists()]
     if missing:
         lines.append(f"Missing: {counted(len(missing), 'partner')}, such as {missing[0]}.")
