@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,3 +89,13 @@ def test_nothing_else_is_replaced_or_taken_for_work(discs, tmp_path):
     (tmp_path / "a.zarr/work/about.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(ValueError, match="format 2"):
         ep.load(tmp_path / "a.zarr")
+
+
+def test_stored_work_of_format_1_opens_whole():
+    stored = Path(__file__).parents[1] / "stored" / "work-1"
+    result = ep.load(stored / "work.zarr")
+    with np.load(stored / "expected.npz") as expected:
+        assert np.array_equal(result.labels, expected["labels"])
+        assert np.array_equal(result.nuclei, expected["nuclei"])
+    assert (result.settings.spacing, result.settings.grow) == ((0.5, 0.5), 1)
+    assert [correction.kind for correction in result.corrections] == ["delete"]
