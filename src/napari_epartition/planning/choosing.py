@@ -80,4 +80,6 @@ def _learnt_size(taught: Taught, image: Image, seen: Estimate) -> float:
     if not 1 / SAME_SIZE < taught.size_factor < SAME_SIZE:  # the estimate is only a rough guide
         return min(max(size, seen.size / WRONG_SIZE), seen.size * WRONG_SIZE)
     own = taught.size_factor * seen.size
-    return size if 1 / OTHER_SIZE < own / size < OTHER_SIZE else own
+    # The factor came from few images, so the estimate must differ both with it and without.
+    may_be_the_same = any(1 / OTHER_SIZE < one / size < OTHER_SIZE for one in (own, seen.size))
+    return size if may_be_the_same else own
