@@ -91,10 +91,10 @@ def _at_every_octave(detector: Detector, sample: Sample, side: float) -> list[Es
     by_distance = sorted(
         crops, key=lambda zoom: abs(math.log2(zoom * best.size / detector.diameter))
     )
-    near = {zoom: crops[zoom] for zoom in by_distance[:NEAREST]}
     if best.content == "tissue":  # its cells differ more in size, and its labels more with the zoom
+        near = {zoom: crops[zoom] for zoom in by_distance[: NEAREST + 1]}
         return _at_zooms(detector, near, side)
-    few = {zoom: busiest(views, count=NEAR_CROPS) for zoom, views in near.items()}
+    few = {zoom: busiest(crops[zoom], count=NEAR_CROPS) for zoom in by_distance[:NEAREST]}
     return _at_zooms(quick, few, side)
 
 

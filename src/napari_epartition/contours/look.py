@@ -14,7 +14,7 @@ from scipy import ndimage
 from ..images import boxes
 from ..images.frames import Frame
 from ..images.resample import Resampling, scaled_shape
-from ..models.detector import STRIDE, SURVEY_CELL, Detector
+from ..models.detector import STRIDE, SURVEY_CELL, Detector, Prediction
 from ..models.model import quick_detector
 from ..runtime.arrays import Array, Box
 from ..runtime.threads import in_threads
@@ -167,7 +167,7 @@ class Look:
             if is_empty(planes[:, *window], self.scaling, self.frame):
                 maps[:, *core] = 0
                 return
-            for whole, part in zip(maps, self.predict(planes[:, *window]), strict=True):
+            for whole, part in zip(maps, self._surely(planes[:, *window]), strict=True):
                 whole[core] = part[boxes.relative(core, window)]
 
         height, width = _block_sides(shape)
@@ -178,7 +178,19 @@ class Look:
     def predict(self, planes: Array) -> Answer:
         """On scaled planes of (channel, plane, y, x) at the working size."""
         detector = quick_detector() if self.is_quick else self.detector
-        prediction = detector.predict(planes)
+        return self._answer_of(detector.predict(planes), planes)
+
+    def _surely(self, planes: Array) -> Answer:
+        """The full detector takes over a block where the quick one is unsure. In a volume, the
+        other directions make up for that.
+        """
+        if self.is_quick:
+            prediction = quick_detector().predict(planes)
+            if self.is_thick or not prediction.is_unsure(self.content):
+                return self._answer_of(prediction, planes)
+        return self._answer_of(self.detector.predict(planes), planes)
+
+    def _answer_of(self, prediction: Prediction, planes: Array) -> Answer:
         boundary, foreground, depth = prediction.contours(self.content)
         if self.content != "tissue":
             if (glass := white_glass(planes, self.scaling, self.frame)) is not None:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import ndimage
+from scipy.special import expit
 
 from ..runtime.arrays import Array
 from ..runtime.onnx import new_session
@@ -18,6 +20,8 @@ STRIDE = 16  # a shift by a multiple of this shifts the output and changes nothi
 SURVEY_CELL = 8  # pixels
 ZOOMS_PER_OCTAVE = 6
 MAX_ZOOM = 4.0
+FAINT_BORDER = 0.4  # chances
+CLEAR_BORDER = 0.75
 
 
 class Contours(NamedTuple):
@@ -51,6 +55,14 @@ class Prediction:
     def boundary(self, content: str) -> Array:
         (boundary,) = self._chances(self.logits[:, HEADS.index(content), :1])
         return boundary
+
+    def is_unsure(self, content: str) -> bool:
+        """Whether there is a faint border somewhere, with no clear one within a diameter."""
+        logits = self.logits[:, HEADS.index(content), 0, 0, 0]  # one pixel of each 2 x 2
+        corners = (logits[:, y::4, x::4] for y, x in np.ndindex(4, 4))
+        highest = expit(reduce(np.maximum, corners))
+        nearby = ndimage.maximum_filter(highest, 5, axes=(1, 2))
+        return bool(((highest > FAINT_BORDER) & (nearby < CLEAR_BORDER)).any())
 
     def _chances(self, logits: Array) -> Array:
         """As (map, plane, y, x)."""
