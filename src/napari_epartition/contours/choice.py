@@ -78,8 +78,8 @@ def _at_zooms(detector: Detector, crops: dict[float, list[View]], side: float) -
 
 
 def _at_every_octave(detector: Detector, sample: Sample, side: float) -> list[Estimate]:
-    """The quick detector glances at one small crop of each. The full one is asked only if that
-    leaves a doubt.
+    """The quick detector glances at one small crop of each. The full one is asked if that leaves
+    a doubt, and for the size of tissue.
     """
     quick = quick_detector()
     crops = _crops_by_zoom(sample.views, sample.frame.steps[1:])

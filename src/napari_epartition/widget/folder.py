@@ -37,6 +37,7 @@ from .runner import Runner
 from .segment import Segment
 from .shell import Shell
 from .state.listing import Listing, first_image
+from .state.teaching import Teaching
 from .table_view import TableView
 
 REVIEWING = "Corrections go into this image's files and the tables by themselves."
@@ -55,6 +56,13 @@ class _Review:
     fingerprint: str
     written: tuple[Correction, ...]
     version: tuple[str, ...]  # of its files, as we last saw them
+    teaching: Teaching
+
+    @property
+    def has_other_model(self) -> bool:
+        """Than the folder has."""
+        model = self.teaching.model
+        return model is not None and model.name != self.first.plan.model.name
 
     @property
     def has_other_rule(self) -> bool:
@@ -254,7 +262,14 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
         first = output.segmentation
         version = reviewing.version_of(project, name)
         self._review = _Review(
-            project, name, output, first, output.fingerprint, first.corrections, version
+            project=project,
+            name=name,
+            output=output,
+            first=first,
+            fingerprint=output.fingerprint,
+            written=first.corrections,
+            version=version,
+            teaching=segment.form.state.teaching,
         )
         self._handed[output] = set(first.corrections)
         output.changed.connect(self._edited)
@@ -267,13 +282,11 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
 
     def _advise(self) -> None:
         """Only corrections reach the folder by themselves."""
-        if review := self._review:
-            model = self._segment().form.state.teaching.model
-            has_other_model = model and model.name != review.first.plan.model.name
-            if review.has_other_rule or has_other_model:
-                new = "model" if has_other_model else "threshold"
-                self.form.settings.value = FROM_SEGMENT
-                self.shell.say(f"Press Run the folder to use the new {new} on all images.")
+        review = self._review
+        if review and (review.has_other_rule or review.has_other_model):
+            new = "model" if review.has_other_model else "threshold"
+            self.form.settings.value = FROM_SEGMENT
+            self.shell.say(f"Press Run the folder to use the new {new} on all images.")
 
     def _edited(self) -> None:
         self._advise()
