@@ -23,6 +23,7 @@ from napari_epartition.models.model import (
 from .batches import Batches
 from .borders import collect, fit_borders
 from .detector import Recipe, train
+from .enlarging import with_quick_enlarging
 from .export import export_float, quantised, without_weights
 from .gradient import gradient_graph
 from .network import SHAPES, blended, load_detector
@@ -87,7 +88,7 @@ def _out_paths(args: argparse.Namespace, *names: str) -> list[Path]:
 def _rounded(network: bytes, sets: Sequence[RealSet], seed: int) -> Detector:
     batches = Batches(seed, CALIBRATION_CROPS, sets)
     images = (batches[step].image for step in range(CALIBRATION_BATCHES))
-    return Detector(*without_weights(quantised(network, images)))
+    return Detector(*without_weights(with_quick_enlarging(quantised(network, images))))
 
 
 def write_quick_detector(args: argparse.Namespace) -> None:

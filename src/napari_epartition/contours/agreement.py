@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
@@ -23,13 +22,11 @@ MOST_AREA_CHANGE = 0.02
 
 
 def is_quick_enough(preview: Preview) -> bool:
-    """``preview`` is the quick detector's."""
     if math.prod(preview.look.grid) < WORTH_A_CHECK:
         return False
-    full = replace(preview, look=replace(preview.look, is_quick=False))
     matches = []
     areas = np.zeros(2)
-    for pair in zip(preview.answers, full.answers, strict=True):
+    for pair in zip(preview.answers, preview.of(preview.look), strict=True):
         matches += _are_matched(*map(_cores, pair))
         areas += [np.count_nonzero(answer.foreground > 0.5) for answer in pair]
     return (

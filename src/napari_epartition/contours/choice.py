@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -15,26 +13,27 @@ from ..models.detector import SURVEY_CELL, Detector, Survey
 from ..models.model import quick_detector
 from ..runtime.arrays import Array
 from ..runtime.threads import in_threads
+from .pyramid import Pyramid
 from .sample import Sample
 from .scaling import Scaling
-from .views import View, busiest, crops_for
+from .views import View, crops_for
 
 STAGE = "Choosing content and size"
-HALVINGS = 4  # with one doubling, these views suit typical diameters from 11 to 352 pixels
-SMALLEST_VIEW = 16  # pixels
 LARGEST = {"objects": 1.0, "tissue": 0.6}  # of the image's side: anything larger is uneven light
 SECTION = 0.87  # the median diameter of a ball's sections, over its own
 CELLS_FIRST = 2  # extra weight for whole cells, whose nuclei are often the clearer sight
 CLEARLY_SEEN = 1.0  # evidence below which the sample is checked for holding only noise
 NOTHING_SEEN = 0.02  # evidence below which a field counts as empty, and says nothing of size
 GLIMPSE = 96  # pixels at the detector's scale
-# A glance is trusted with this evidence, and this share of it for anything else.
-CLEAR_AT_A_GLANCE = 1.5
-MOST_RIVALS = 0.1
+# How far a glance is trusted. On shifted and turned copies of the scored images, these shortcuts
+# together cost 0.003 of the mean score.
+HINT = 0.3  # evidence from which it tells which octaves are likely
+LIKELY = 0.05  # of the highest evidence
+SEEN_AT_A_GLANCE = 0.8  # evidence from which it tells the content
+MOST_RIVALS = 0.1  # of that evidence, for anything else
 SURELY_NO_CELLS = 0.2
-# A glance gives the size to only about 10%. So some crops of the nearest octaves follow.
-NEAREST = 2
-NEAR_CROPS = 2
+SIZED_AT_A_GLANCE = 2.2  # with less evidence, two crops of each of the two nearest octaves follow
+NEAR_CROP = 112  # pixels
 FAINT_TISSUE = 0.3  # the evidence for tissue reached 0.18 on 120 fields of noise
 
 
@@ -43,6 +42,10 @@ class Estimate(NamedTuple):
     size: float  # the typical diameter, in pixels of the plane
     evidence: float
     whole_cells: float = 0.0  # the chance that objects are whole cells
+
+    @property
+    def merit(self) -> float:
+        return self.evidence * (1 + CELLS_FIRST * self.whole_cells)
 
 
 def estimate_scales(detector: Detector, sample: Sample, size: float | None) -> list[Estimate]:
@@ -78,35 +81,43 @@ def _at_zooms(detector: Detector, crops: dict[float, list[View]], side: float) -
 
 
 def _at_every_octave(detector: Detector, sample: Sample, side: float) -> list[Estimate]:
-    """The quick detector glances at one small crop of each. The full one is asked if that leaves
-    a doubt, and for the size of tissue.
+    """The quick detector glances at one small crop of each. That settles it for clear objects in a
+    plane. For anything else, the full detector looks at the octaves that are left in doubt.
     """
     quick = quick_detector()
-    crops = _crops_by_zoom(sample.views, sample.frame.steps[1:])
-    glimpses = {zoom: busiest(views, GLIMPSE, 1) for zoom, views in crops.items()}
+    pyramid = Pyramid.of(sample.views, sample.frame.steps[1:])
+    glimpses = {zoom: pyramid.crops(zoom, GLIMPSE, 1) for zoom in pyramid.zooms}
     glanced = _at_zooms(quick, glimpses, side)
     best = best_estimate(glanced)
-    if not _is_clear(best, glanced):
-        return _at_zooms(detector, crops, side)
-    by_distance = sorted(
-        crops, key=lambda zoom: abs(math.log2(zoom * best.size / detector.diameter))
-    )
-    if best.content == "tissue":  # its cells differ more in size, and its labels more with the zoom
-        near = {zoom: crops[zoom] for zoom in by_distance[: NEAREST + 1]}
-        return _at_zooms(detector, near, side)
-    few = {zoom: busiest(crops[zoom], count=NEAR_CROPS) for zoom in by_distance[:NEAREST]}
-    return _at_zooms(quick, few, side)
+    if sample.frame.ndim == 3 or not _are_plain_objects(best, glanced):
+        likely = _likely_zooms(pyramid.zooms, glanced) if best.evidence > HINT else pyramid.zooms
+        return _at_zooms(detector, {zoom: pyramid.crops(zoom) for zoom in likely}, side)
+    if best.evidence > SIZED_AT_A_GLANCE:
+        return glanced
+    suiting = detector.diameter / best.size
+    nearest = sorted(pyramid.zooms, key=lambda zoom: abs(math.log2(zoom / suiting)))[:2]
+    return _at_zooms(quick, {zoom: pyramid.crops(zoom, NEAR_CROP, 2) for zoom in nearest}, side)
 
 
-def _is_clear(best: Estimate, estimates: list[Estimate]) -> bool:
-    content = "tissue" if best.content == "tissue" else "objects"
+def _are_plain_objects(best: Estimate, estimates: list[Estimate]) -> bool:
     rivals = sum(
-        one.evidence * (1 + CELLS_FIRST * one.whole_cells)
+        one.merit
         for one in estimates
-        if one.content != content or abs(math.log2(one.size / best.size)) > 1
+        if one.content != "objects" or abs(math.log2(one.size / best.size)) > 1
     )
-    is_plain = best.content == "tissue" or best.whole_cells < SURELY_NO_CELLS
-    return is_plain and best.evidence > CLEAR_AT_A_GLANCE and rivals < MOST_RIVALS * best.evidence
+    return (
+        best.content == "objects"
+        and best.whole_cells < SURELY_NO_CELLS
+        and best.evidence > SEEN_AT_A_GLANCE
+        and rivals < MOST_RIVALS * best.evidence
+    )
+
+
+def _likely_zooms(zooms: list[float], estimates: list[Estimate]) -> list[float]:
+    """Each zoom has two of the estimates."""
+    merits = np.reshape([one.merit for one in estimates], (len(zooms), 2)).max(1)
+    least = LIKELY * max(one.evidence for one in estimates)
+    return [zoom for zoom, merit in zip(zooms, merits, strict=True) if merit >= least]
 
 
 def is_only_noise(detector: Detector, sample: Sample, size: float) -> bool:
@@ -124,39 +135,20 @@ def _zoomed_crops(views: list[View], zooms: Array) -> list[View]:
     return [crop.zoomed(zooms) for crop in crops_for(views, zooms)]
 
 
-def _crops_by_zoom(views: list[View], steps: Array) -> dict[float, list[View]]:
-    def enlarged() -> dict[float, list[View]]:
-        return {2.0: _zoomed_crops(views, 2 * steps)}
-
-    def halved() -> dict[float, list[View]]:
-        crops = {}
-        smaller = [view.zoomed(steps) for view in views]
-        for octave in range(HALVINGS + 1):
-            crops[2.0**-octave] = busiest(smaller)
-            if min(smaller[0].shape) < 2 * SMALLEST_VIEW:
-                break
-            smaller = [view.zoomed(np.full(2, 0.5)) for view in smaller]
-        return crops
-
-    first, second = in_threads(STAGE, operator.call, (enlarged, halved))
-    return first | second
-
-
 def _estimates(detector: Detector, crops: list[View], zoom: float) -> list[Estimate]:
     """For objects and for tissue, from crops that were enlarged by ``zoom``."""
     scaling = Scaling.of(crops)
     cells = np.concatenate([_survey(detector, scaling, crop) for crop in crops], 1, dtype=float)
-    *fields, object_crests, tissue_crests = cells
-    survey = Survey(*fields)
+    *surveyed, object_crests, tissue_crests = cells
+    survey = Survey(*surveyed)
     estimates = []
     for content, chance, crests in (
         ("objects", survey.objects, object_crests),
         ("tissue", survey.tissue, tissue_crests),
     ):
         weights = chance**2 + 1e-12
-        sure, sharp, octaves, whole_cells = np.average(
-            [chance, crests, survey.octaves, survey.whole_cells], 1, weights
-        ).tolist()
+        fields = np.array([chance, crests, survey.octaves, survey.whole_cells])
+        sure, sharp, octaves, whole_cells = ((fields * weights).sum(1) / weights.sum()).tolist()
         # How sure it is where it sees something, and how sharp its outlines are there, times a weak
         # reward for how much it sees. The powers made the fewest wrong choices on 479 images.
         evidence = sure**3 * sharp**2 * float(weights.mean()) ** 0.2 * len(weights) ** 0.35
@@ -171,18 +163,17 @@ def _survey(detector: Detector, scaling: Scaling, crop: View) -> Array:
     """
     prediction = detector.predict(scaling(crop.pixels))
     survey = prediction.survey
-    objects, cells, tissue = (
-        _highest_in_cells(prediction.boundary(head)) for head in ("objects", "cells", "tissue")
-    )
-    objects = np.where(survey.whole_cells > 0.5, cells, objects)
-    return np.array([*survey, objects, tissue])[:, _highest_in_cells(crop.counted)]
+    are_cells = survey.whole_cells > 0.5
+    objects = np.where(are_cells, prediction.crests("cells"), prediction.crests("objects"))
+    fields = np.array([*survey, objects, prediction.crests("tissue")])
+    return fields[:, _counted_cells(crop)]
 
 
-def _highest_in_cells(planes: Array) -> Array:
-    count, height, width = planes.shape
-    padded = np.pad(planes, [(0, 0), (0, -height % SURVEY_CELL), (0, -width % SURVEY_CELL)])
-    strips = padded.reshape(count, -1, SURVEY_CELL, padded.shape[2]).max(2)
-    return reduce(np.maximum, (strips[..., x::SURVEY_CELL] for x in range(SURVEY_CELL)))
+def _counted_cells(crop: View) -> Array:
+    """Those of the survey in which any pixel counts."""
+    height, width = crop.shape
+    rows = np.logical_or.reduceat(crop.counted, range(0, height, SURVEY_CELL), 1)
+    return np.logical_or.reduceat(rows, range(0, width, SURVEY_CELL), 2)
 
 
 def best_estimate(estimates: Sequence[Estimate], content: str = "auto") -> Estimate:

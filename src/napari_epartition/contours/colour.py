@@ -57,8 +57,8 @@ class Colour:
         origin = frame.origin.reshape(-1, 1, 1, 1)
         white = max(float(np.abs(crop + origin).max()) for crop in crops) or 1.0
         slopes = [
-            slope(smooth(_colours(frame, crop, white), sigma), frame.steps)[counted]
-            for crop, counted in views
+            slope(smooth(_colours(frame, view.pixels, white), sigma), frame.steps)[view.counted]
+            for view in views
         ]
         steep = float(np.percentile(np.concatenate(slopes), STEEP))
         return cls(frame, sigma, white, max(steep, 1e-5))

@@ -11,12 +11,11 @@ from ..images.frames import Frame
 from ..images.resample import smooth
 from ..models.detector import Detector
 from ..runtime.arrays import Array, Box
-from ..runtime.monitor import report
 from ..runtime.threads import in_threads
 from .agreement import is_quick_enough
 from .colour import Colour, slope
 from .evenness import PROBE, is_even, shows_regions
-from .look import Look
+from .look import Answer, Look
 from .maps import Maps
 from .overview import coarse_view
 from .preview import Preview
@@ -37,16 +36,15 @@ def step_likeness(detector: Detector, crops: list[Array]) -> float:
     A membrane is a ridge, level on its crest, and gives less. A change of colour gives more.
     Each border pixel counts the same, so that a few glaring borders do not decide.
     """
-    total = 0.0
-    count = 0.0
-    for crop in crops:
-        report("Looking at the borders")
+
+    def sums(crop: Array) -> tuple[float, float]:
         crest = detector.predict(crop).boundary("tissue") ** 4
         steepness = slope(smooth(crop, (0, 1.5, 1.5)), np.ones(3))
         around = smooth(steepness, (0, 2.5, 2.5))
-        total += float((crest * steepness / (steepness + around + 1e-9)).sum())
-        count += float(crest.sum())
-    return total / (count + 1)
+        return float((crest * steepness / (steepness + around + 1e-9)).sum()), float(crest.sum())
+
+    total, count = np.sum(in_threads("Looking at the borders", sums, crops), 0).tolist()
+    return float(total / (count + 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +57,7 @@ class Detected:
     colour: Colour | None  # a second cue, for tissue whose regions differ in colour or shade
     small_octaves: int | None  # from the typical size to that of far smaller objects, if any
     is_quick: bool = False
+    whole: Answer | None = field(default=None, repr=False)  # the first look, if it was taken
 
     @classmethod
     def of(
@@ -77,9 +76,8 @@ class Detected:
         scaling = Scaling.of(working)
         if detector.is_retrained:
             return cls(sample.frame, detector, content, size, scaling, None, None)
-        scaled = [crop._replace(pixels=scaling(crop.pixels)) for crop in working]
-        quick = Look(detector, sample.frame, scaling, content, size, is_quick=True)
-        preview = Preview(quick, crops, scaled)
+        scaled = [View(scaling(crop.pixels), crop.counted) for crop in working]
+        preview = Preview(Look(detector, sample.frame, scaling, content, size), crops, scaled)
         colour = None
         small = None
         if content == "tissue":
@@ -89,10 +87,14 @@ class Detected:
         elif not has_nuclei:
             small = small_octaves(preview)
         is_quick = is_quick_enough(preview)
-        return cls(sample.frame, detector, content, size, scaling, colour, small, is_quick)
+        return cls(
+            sample.frame, detector, content, size, scaling, colour, small, is_quick, preview.whole
+        )
 
     def on(self, frame: Frame) -> Detected:
-        return replace(self, frame=frame, colour=self.colour and self.colour.on(frame))
+        """The first look is let go with the pixels."""
+        whole = self.whole if frame.held else None
+        return replace(self, frame=frame, colour=self.colour and self.colour.on(frame), whole=whole)
 
     @property
     def look(self) -> Look:
@@ -113,7 +115,7 @@ class Detected:
     def maps(self, box: Box) -> Maps:
         look = self.look
         needed = look.onto_image(box).source
-        answer = look.answer(needed)
+        answer = self.whole.on(needed) if self.whole else look.answer(needed)
         shape = boxes.shape_of(box)
         boundary = np.empty(shape, np.float32)
         foreground = np.empty(shape, np.float32)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import ndimage
 
 from ..images import boxes
 from ..images.frames import Frame
+from ..images.nearby import highest_nearby, lowest_nearby
 from ..images.signal import block_sums
 from ..models.model import quick_detector
 from ..runtime.arrays import Array
@@ -19,7 +19,7 @@ MOST = 0.08  # of the specimen's contrast
 NOISE = 10  # of their own standard deviation; normal noise spans about 8
 JPEG_RIPPLE = 8  # grey levels, in 8 bits
 WHITE = 0.85  # of the scaled range
-AROUND = 3  # squares across
+AROUND = 1  # squares to each side
 PROBE = 96  # pixels at the working size
 FAINT = 0.25  # the mean chance of regions in it, above which an even area is not empty
 
@@ -50,14 +50,9 @@ def is_even(squares: Array, scaling: Scaling, frame: Frame) -> bool:
     # The median difference between two normal values is 0.95 of their standard deviation.
     tolerance = NOISE * np.median(np.abs(np.diff(squares)), axis=(2, 3)) + 1e-4
     tolerance = np.maximum(tolerance, _ripple(scaling, frame))
-    lowest, highest = _local_ends(squares, 2 * AROUND - 1)  # so that uneven light does not count
-    return bool(((highest - lowest).max((2, 3)) < np.minimum(tolerance, MOST)).all())
-
-
-def _local_ends(squares: Array, side: int) -> tuple[Array, Array]:
-    lowest = ndimage.minimum_filter(squares, side, axes=(2, 3))
-    highest = ndimage.maximum_filter(squares, side, axes=(2, 3))
-    return lowest, highest
+    # Only nearby squares are compared, so that uneven light does not count.
+    spread = highest_nearby(squares, 2 * AROUND) - lowest_nearby(squares, 2 * AROUND)
+    return bool((spread.max((2, 3)) < np.minimum(tolerance, MOST)).all())
 
 
 def _ripple(scaling: Scaling, frame: Frame) -> float:
@@ -72,7 +67,8 @@ def white_glass(planes: Array, scaling: Scaling, frame: Frame) -> Array | None:
     if len(scaling.order) != 3 or not _ripple(scaling, frame) or min(height, width) < SQUARE:
         return None
     squares = block_sums(planes, SQUARE) / SQUARE**2
-    lowest, highest = _local_ends(squares, AROUND)
+    lowest = lowest_nearby(squares, AROUND)
+    highest = highest_nearby(squares, AROUND)
     is_glass = ((lowest > WHITE) & (highest - lowest < _ripple(scaling, frame))).all(0)
     pixels = is_glass.repeat(SQUARE, 1).repeat(SQUARE, 2)
     return np.pad(pixels, [(0, 0), (0, height % SQUARE), (0, width % SQUARE)], "edge")

@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from ..images import boxes
 from ..images.frames import Frame
+from ..images.nearby import highest_nearby
 from ..images.resample import Resampling, scaled_shape
 from ..models.detector import STRIDE, SURVEY_CELL, Detector, Prediction
 from ..models.model import quick_detector
@@ -44,6 +44,9 @@ class Answer(NamedTuple):
     # Of the first look: the chance that regions are too large, less that they are too small.
     # Of a second look: the chance that it suits them.
     verdict: Array
+
+    def on(self, box: Box) -> Answer:
+        return Answer(*(one[box] for one in self))
 
 
 class _Sections(NamedTuple):
@@ -154,10 +157,10 @@ class Look:
         parts = in_threads("Resampling", at_working_size, boxes.slabs(shape, 16))
         pixels = np.concatenate(parts, 1 if shape[0] > 1 else 2)
         del parts
-        found = self._detect(np.moveaxis(pixels, normal + 1, 1))
+        found = self.detect(np.moveaxis(pixels, normal + 1, 1))
         return _Sections(np.moveaxis(found, 1, normal + 1), outer, planes)
 
-    def _detect(self, planes: Array) -> Array:
+    def detect(self, planes: Array) -> Array:
         """From (channel, plane, y, x) to (map, plane, y, x), block by block."""
         shape = planes.shape[1:]
         maps = np.empty((len(Answer._fields), *shape), np.float32)
@@ -221,6 +224,6 @@ def _block_sides(shape: Sequence[int]) -> list[int]:
 def _shallowness(depth: Array) -> Array:
     """Beside the deepest place nearby: near 1 at necks, and 0 along the middle of a thin cell."""
     _, height, width = depth.shape
-    deepest = ndimage.maximum_filter(depth[:, ::2, ::2], NEARBY // 2, axes=(1, 2))
+    deepest = highest_nearby(depth[:, ::2, ::2], NEARBY // 4)
     deepest = np.maximum(deepest, LEAST_DEPTH).repeat(2, 1).repeat(2, 2)
     return 1 - depth / deepest[:, :height, :width]

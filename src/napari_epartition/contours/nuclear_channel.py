@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
+from ..images.nearby import highest_nearby
 from ..models.detector import Detector
 from ..runtime.threads import in_threads
 from .sample import Sample
@@ -45,7 +45,7 @@ def _judged(detector: Detector, crop: View) -> tuple[float, float]:
     pixels = Scaling.of([crop])(crop.pixels)
     prediction = detector.predict(pixels)
     inside = (prediction.contours("objects").foreground > 0.5) & crop.counted
-    ring = ndimage.maximum_filter(inside, (1, 2 * RING + 1, 2 * RING + 1)) & ~inside & crop.counted
+    ring = highest_nearby(inside, RING) & ~inside & crop.counted
     if not (inside.any() and ring.any()):
         return 0.0, 0.0
     (light,) = pixels.clip(0)

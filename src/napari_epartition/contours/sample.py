@@ -8,23 +8,22 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from scipy import ndimage
 
 from ..images import boxes
 from ..images.blanks import RIM, Blank, find_blanks
 from ..images.frames import Frame
 from ..images.margins import inside_margins
+from ..images.nearby import highest_nearby
 from ..images.signal import percentiles, pixels_on
 from ..runtime.arrays import Array, Box
 from ..runtime.monitor import report
 from .overview import busy_windows
-from .views import CROP, CROPS, View, activity
+from .views import CROP, CROPS, View
 
 WINDOW = 2048  # pixels: five of the largest objects across
 WINDOWS_READ = 36
 WINDOWS_KEPT = 3  # or as many small ones as fill the crops
 PLANES_READ = 9
-FIRST_LOOK = 256  # pixels: a corner of this side mostly shows that an image is not blank
 GOLDEN_RATIO = 0.6180339887
 MARGINS_CUT_BELOW = 2**28  # pixels. In a larger frame, finding them could mean reading much of it.
 SPIKE_PERCENTILES = (0.5, 99.5)  # a hot pixel stands out by more than this range
@@ -52,7 +51,7 @@ class Sample:
         box, view = self.windows[0]
         y = x = 0
         if min(view.shape) >= 64:
-            cells = activity(view, 32).sum(0)
+            cells = view.activity(32).sum(0)
             y, x = (32 * int(i) + 16 for i in np.unravel_index(cells.argmax(), cells.shape))
         return boxes.shifted(boxes.at((0, y, x)), box)
 
@@ -65,9 +64,7 @@ class Sample:
 
     def shows_something(self) -> bool:
         """Whether it holds more than noise and uneven light."""
-        first_look = self.views[0].part(0, 0, FIRST_LOOK)
-        views = [first_look, *self.views] if first_look.counted.all() else self.views
-        return any(view.shows_something().any() for view in views)
+        return any(view.shows_something().any() for view in self.views)
 
     def is_whole_and_blank(self) -> bool:
         """Whether it covers all of its frame, and shows nothing."""
@@ -167,7 +164,7 @@ def _glance(
         if is_photograph and len(raw) > 1:
             is_stained = view.shows_something()
         if not is_only and min(view.shape) >= 32:
-            scores = np.square(activity(view, 16), dtype=float).sum((1, 2))
+            scores = np.square(view.activity(16), dtype=float).sum((1, 2))
     return _Glance(frame.blanks, ends, spikes, is_stained, scores)
 
 
@@ -185,7 +182,7 @@ def _counted(frame: Frame, box: Box, mask: Mask | None) -> Array:
     if (flawed := frame.flawed(box)) is not None:
         anywhere = np.asarray(flawed.any(0))
         near = boxes.grown(boxes.around(anywhere), (0, RIM, RIM), anywhere.shape)
-        counted[near] = ~ndimage.maximum_filter(anywhere[near], (1, 2 * RIM + 1, 2 * RIM + 1))
+        counted[near] = ~highest_nearby(anywhere[near], RIM)
     if mask:
         counted &= mask(box)
     return counted

@@ -23,7 +23,7 @@ class Scaling:
 
     @classmethod
     def of(cls, crops: list[View]) -> Scaling:
-        values = np.concatenate([pixels_on(*crop) for crop in crops], 1)
+        values = np.concatenate([pixels_on(crop.pixels, crop.counted) for crop in crops], 1)
         least, low, high, most = percentiles(values, (0, *PERCENTILES, 100))
         span = np.where(high > low, high - low, most - least)
         varying = np.flatnonzero(span > RIPPLE * np.maximum(np.abs(least), np.abs(most)))

@@ -5,24 +5,31 @@ At the working size they are mere spots, as are dust and noise. So some spots ar
 
 from __future__ import annotations
 
-from functools import partial, reduce
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
+from ..images.nearby import highest_nearby, lowest_nearby
+from ..images.resample import Resampling, scaled_shape
 from ..models.detector import SURVEY_CELL
 from ..runtime.arrays import Array
 from ..runtime.threads import in_threads
-from .look import Look
+from .look import LEAST_GAIN, Look
 from .preview import Preview
 from .views import View
 
 STAGE = "Looking for smaller objects"
 # In pixels at the working size.
 RING = 5  # the radius at which a spot must stand out all round
+ON_THE_RING = [  # twelve places, from the corner of its box
+    (RING + round(RING * np.sin(angle)), RING + round(RING * np.cos(angle)))
+    for angle in np.linspace(0, 2 * np.pi, 12, endpoint=False)
+]
 NARROWEST = 7  # of the foreground of objects that the first look finds
 
-CLOSE_UP = 64  # pixels at the closer look's working size
+CLOSE_UP = 48  # pixels at the closer look's working size
 OCTAVES = (-2, -3)  # from the typical size, at which spots are looked at
 CONTRAST = 0.2  # of the scaled range
 FEWEST = 4  # small objects
@@ -31,75 +38,83 @@ LOOKED_AT = 8
 SURE = 0.85
 
 
+class Spot(NamedTuple):
+    """Its strongest pixel, in a crop at the working size."""
+
+    contrast: float
+    y: int
+    x: int
+
+
 def typical_objects(foreground: Array) -> Array:
     """Where the first look found objects that are no mere spots, with a rim."""
-    planes = (1, 2)
-    cores = ndimage.minimum_filter(foreground > 0.5, NARROWEST, axes=planes)
-    return ndimage.maximum_filter(cores, NARROWEST + 2, axes=planes)
+    cores = lowest_nearby(foreground > 0.5, NARROWEST // 2)
+    return highest_nearby(cores, NARROWEST // 2 + 1)
 
 
-def _spots(planes: Array) -> Array:
-    """How far each pixel of (channel, 1, y, x) is brighter or darker than all of a ring around it.
-    Only each spot's strongest pixel is above 0.
-    """
-    height, width = planes.shape[2:]
-    padded = np.pad(planes, [(0, 0), (0, 0), (RING, RING), (RING, RING)], "symmetric")
-    ring = []
-    for angle in np.linspace(0, 2 * np.pi, 12, endpoint=False):
-        y = RING + round(RING * np.sin(angle))
-        x = RING + round(RING * np.cos(angle))
-        ring.append(padded[..., y : y + height, x : x + width])
+def _spots(crop: View) -> list[Spot]:
+    """The places that are brighter or darker than all of a ring around them, in a scaled crop."""
+    planes = crop.pixels[:, 0]
+    height, width = crop.shape
+    padded = np.pad(planes, [(0, 0), (RING, RING), (RING, RING)], "symmetric")
+    ring = [padded[:, y : y + height, x : x + width] for y, x in ON_THE_RING]
     brighter = planes - reduce(np.maximum, ring)
     darker = reduce(np.minimum, ring) - planes
     contrast = np.maximum(brighter, darker).max(0)
-    spots, _ = ndimage.label(contrast > CONTRAST)
-    places = np.flatnonzero(spots)
+    stands_out = contrast > CONTRAST
+    places = np.flatnonzero(stands_out)
     places = places[np.argsort(-contrast.flat[places], kind="stable")]
-    _, strongest = np.unique(spots.flat[places], return_index=True)
-    peaks = np.zeros_like(contrast)
-    peaks.flat[places[strongest]] = contrast.flat[places[strongest]]
-    return peaks
+    _, strongest = np.unique(ndimage.label(stands_out)[0].flat[places], return_index=True)
+    peaks = np.sort(places[strongest])
+    peaks = peaks[crop.counted.flat[peaks]]
+    return [Spot(contrast.flat[peak], *divmod(peak, width)) for peak in peaks.tolist()]
 
 
 def small_octaves(preview: Preview) -> int | None:
     """The scale that suits the small objects; None if there are too few."""
     look = preview.look
-    zooms = look.frame.steps[1:] * look.zoom
-    peaks = [_spots(crop.pixels) * crop.counted for crop in preview.scaled]
-    if sum(map(np.count_nonzero, peaks)) < FEWEST:
+    spots_by_crop = [_spots(crop) for crop in preview.scaled]
+    if sum(map(len, spots_by_crop)) < FEWEST:
         return None
 
-    spots = []
+    lone = []
     typical_count = 0
-    for crop, answer, contrast in zip(preview.crops, preview.answers, peaks, strict=True):
-        taken = typical_objects(answer.foreground)
+    for crop, answer, spots in zip(preview.crops, preview.answers, spots_by_crop, strict=True):
+        (taken,) = typical_objects(answer.foreground)
         typical_count += ndimage.label(taken)[1]
-        for z, y, x in np.argwhere((contrast > 0) & ~taken):
-            spots.append((contrast[z, y, x], crop, (np.array([y, x]) + 0.5) / zooms))
-    if len(spots) < FEWEST:
+        lone += [(spot, crop) for spot in spots if not taken[spot.y, spot.x]]
+    least = LEAST_SHARE * typical_count
+    if len(lone) < max(FEWEST, least):
         return None
-    spots.sort(key=lambda spot: -spot[0])
-    spread = spots[:: max(1, len(spots) // LOOKED_AT)][:LOOKED_AT]
-    looked_at = [(crop, centre) for _, crop, centre in spread]
+    lone.sort(key=lambda pair: -pair[0].contrast)
+    looked_at = lone[:: max(1, len(lone) // LOOKED_AT)][:LOOKED_AT]
     chances = {}
+    zoom = look.zoom
     for octaves in OCTAVES:
-        if closer := look.rescaled(octaves):
-            chances[octaves] = in_threads(STAGE, partial(_chance, closer), looked_at)
+        closer = look.rescaled(octaves)
+        if closer and closer.zoom >= LEAST_GAIN * zoom:
+            chances[octaves] = _chances(look, closer, looked_at)
+            zoom = closer.zoom
     if not chances:
         return None
-    best = max(chances, key=lambda octaves: np.mean(chances[octaves]))
-    confirmed = np.greater(chances[best], SURE)
-    expected = confirmed.mean() * len(spots)
-    return best if confirmed.sum() >= FEWEST and expected >= LEAST_SHARE * typical_count else None
+    best = max(chances, key=lambda octaves: chances[octaves].mean())
+    confirmed = chances[best] > SURE
+    return best if confirmed.sum() >= FEWEST and confirmed.mean() * len(lone) >= least else None
 
 
-def _chance(closer: Look, spot: tuple[View, Array]) -> float:
-    """That there is an object at a (y, x) of a crop."""
-    crop, centre = spot
-    zooms = closer.frame.steps[1:] * closer.zoom
-    side = round(CLOSE_UP / zooms.min())
-    y, x = np.maximum(centre - side / 2, 0).astype(int).tolist()
-    pixels = crop.part(y, x, side).zoomed(zooms).pixels
-    (chances,) = closer.detector.predict(closer.scaling(pixels)).survey.objects
-    row, column = ((centre - (y, x)) * zooms / SURVEY_CELL).astype(int)
-    return float(chances[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].max(initial=0))
+def _chances(look: Look, closer: Look, spots: list[tuple[Spot, View]]) -> Array:
+    """That there is an object at each of some spots, in their crops of the image."""
+    steps = look.frame.steps[1:]
+    sides = scaled_shape((CLOSE_UP, CLOSE_UP), 1 / (steps * closer.zoom))
+    windows = []
+    for spot, crop in spots:
+        centre = (np.array([spot.y, spot.x]) + 0.5) / (steps * look.zoom)
+        y, x = np.rint(centre - np.divide(sides, 2)).astype(int).tolist()
+        rows = crop.pixels[:, 0].take(range(y, y + sides[0]), 1, mode="clip")
+        windows.append(rows.take(range(x, x + sides[1]), 2, mode="clip"))
+    enlarge = Resampling((len(spots), *sides), (len(spots), CLOSE_UP, CLOSE_UP))
+    close_ups = closer.scaling(enlarge(np.stack(windows, 1)))
+    predictions = in_threads(STAGE, closer.detector.predict, np.array_split(close_ups, 2, 1))
+    objects = np.concatenate([prediction.survey.objects for prediction in predictions])
+    middle = CLOSE_UP // SURVEY_CELL // 2
+    return objects[:, middle - 1 : middle + 1, middle - 1 : middle + 1].max((1, 2))

@@ -28,8 +28,9 @@ def _border_level(values: Array) -> float:
 def spacing_of_borders(sample: Sample) -> float:
     """A typical diameter in pixels: the mean distance between borders along rows and columns."""
     crossings = length = 0.0
-    for crop, counted in busiest(sample.views, 384):
-        values = smooth(crop.mean(0), (0, 1, 1))
+    for crop in busiest(sample.views, 384):
+        counted = crop.counted
+        values = smooth(crop.pixels.mean(0), (0, 1, 1))
         high = counted & (values > _border_level(values[counted]))
         for axis in (1, 2):
             crossings += np.count_nonzero(np.diff(high, axis=axis)) / 2
@@ -47,7 +48,7 @@ class Supplied:
     @classmethod
     def of(cls, sample: Sample, size: float) -> Supplied:
         crops = busiest(sample.views, 256)
-        values = np.sort(np.concatenate([crop.mean(0)[counted] for crop, counted in crops]))
+        values = np.sort(np.concatenate([crop.pixels.mean(0)[crop.counted] for crop in crops]))
         low = float(values[len(values) // 50])
         borders = values[values > _border_level(values)]
         high = float(borders[len(borders) * STRONG // 100]) if len(borders) else low

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,7 +17,8 @@ CROPS = 4
 BLOCK = 4  # pixels: noise averages out over a block of this side
 
 
-class View(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class View:
     pixels: Array  # (channel, 1, y, x)
     counted: Array  # (1, y, x) of bool: off the mask and on blanks, pixels play no part
 
@@ -35,26 +37,38 @@ class View(NamedTuple):
     def zoomed(self, zooms: Array) -> View:
         """By a factor along y and one along x."""
         shape = self.counted.shape
-        resample = Resampling(shape, scaled_shape(shape, np.r_[1, zooms]))
+        zoomed_shape = (1, *scaled_shape(self.shape, zooms))
+        if zoomed_shape == shape:
+            return self
+        resample = Resampling(shape, zoomed_shape)
         pixels = resample(self.pixels)
         if self.counted.all():
             return View(pixels, np.ones(pixels.shape[1:], bool))
         share = resample(self.counted)
         return View(pixels, share >= min(0.99, share.max()))  # of a thin mask, the most is left
 
+    def halved(self) -> View:
+        """By the means of 2 x 2 pixels, which is far faster than zooming."""
+        sums = block_sums(self.counted, 2)
+        return View(block_sums(self.pixels, 2) / 4, sums >= max(sums.max(), 1))
 
-def activity(view: View, cell: int) -> Array:
-    """For each channel and each cell, how much its blocks differ from their neighbours."""
-    sums = block_sums(view.pixels[:, 0], BLOCK)
-    down = np.abs(np.diff(sums, axis=1, append=sums[:, -1:]))
-    across = np.abs(np.diff(sums, axis=2, append=sums[:, :, -1:]))
-    change = down + across
-    if not view.counted.all():
-        counted = block_sums(view.counted[0], BLOCK) == BLOCK**2
-        change *= counted
-        change[:, :-1] *= counted[1:]
-        change[:, :, :-1] *= counted[:, 1:]
-    return block_sums(change, cell // BLOCK)
+    @cached_property
+    def _change(self) -> Array:
+        """For each channel and each block, how much it differs from the next ones."""
+        sums = block_sums(self.pixels[:, 0], BLOCK)
+        change = np.zeros_like(sums)
+        change[:, :-1] = np.abs(sums[:, 1:] - sums[:, :-1])
+        change[:, :, :-1] += np.abs(sums[:, :, 1:] - sums[:, :, :-1])
+        if not self.counted.all():
+            counted = block_sums(self.counted[0], BLOCK) == BLOCK**2
+            change *= counted
+            change[:, :-1] *= counted[1:]
+            change[:, :, :-1] *= counted[:, 1:]
+        return change
+
+    def activity(self, cell: int) -> Array:
+        """For each channel and each cell, how much its blocks differ from their neighbours."""
+        return block_sums(self._change, cell // BLOCK)
 
 
 def busiest(views: list[View], side: int = CROP, count: int = CROPS) -> list[View]:
@@ -67,7 +81,7 @@ def busiest(views: list[View], side: int = CROP, count: int = CROPS) -> list[Vie
         found.sort(key=lambda scored: -scored[0])
         views = [crop for _, crop in found[:count]]
     counting = [view for view in views if view.counted.any()]
-    return counting or [view._replace(counted=~view.counted) for view in views]
+    return counting or [View(view.pixels, ~view.counted) for view in views]
 
 
 def _busy_crops(view: View, side: int, count: int) -> list[tuple[float, View]]:
@@ -75,7 +89,7 @@ def _busy_crops(view: View, side: int, count: int) -> list[tuple[float, View]]:
     cell = BLOCK * max(1, side // 40)
     if min(view.shape) < 2 * cell:
         return [(0.0, view.part(0, 0, count * side))]
-    scores = activity(view, cell).sum(0, dtype=float)
+    scores = view.activity(cell).sum(0, dtype=float)
     span = np.minimum(side // cell, scores.shape)
     # Each crop's sum, weighted towards its middle so that a lone object is not cut.
     for axis, length in enumerate(span):

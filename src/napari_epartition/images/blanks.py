@@ -20,6 +20,7 @@ from scipy import ndimage
 from ..runtime.arrays import Array, Box
 from ..runtime.threads import in_threads
 from . import boxes
+from .nearby import highest_nearby
 from .signal import is_textured, percentiles, shows_something
 
 LEAST_AREA = 24  # pixels: a bar of 2 x 12
@@ -129,7 +130,7 @@ class _Suspect:
 
     @cached_property
     def with_rim(self) -> Array:
-        return ndimage.maximum_filter(self.equal, 2 * RIM + 1)
+        return highest_nearby(self.equal, RIM)
 
     @cached_property
     def _others(self) -> tuple[float, ...]:

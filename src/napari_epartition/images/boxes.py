@@ -10,7 +10,7 @@ import numpy as np
 
 from ..runtime.arrays import Array, Box
 
-SLAB = 2**19  # pixels: enough to be worth a thread, and a few milliseconds of work
+SLAB = 2**18  # pixels: enough to be worth a thread, and a few milliseconds of work
 
 
 def whole(shape: Sequence[int]) -> Box:

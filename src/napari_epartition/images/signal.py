@@ -7,12 +7,13 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from ..runtime.arrays import Array
 from ..runtime.threads import in_threads
+from .nearby import lowest_nearby
 
 SIDES = (2, 4, 8, 16)  # of blocks, in pixels
+FIRST_LOOK = 128  # pixels: a corner of this side mostly shows that an image is not blank
 FEWEST_BLOCKS = 150
 # Larger blocks of white noise differ as much as smaller ones, give or take 2 / sqrt(blocks).
 # In the faintest of 300 real images they differ 1.5 times as much.
@@ -60,8 +61,15 @@ def shows_something(planes: Array, counted: Array) -> Array:
 
     Only the pixels on the (y, x) mask count. If they are too few to tell, any change is something.
     """
-    work = partial(_shows_something, counted=counted)
-    return np.concatenate(in_threads("Looking at the image", work, planes[:, None]))
+    shows = np.zeros(len(planes), bool)
+    corner = (..., slice(FIRST_LOOK), slice(FIRST_LOOK))
+    if counted.size > 2 * FIRST_LOOK**2 and counted[corner].all():
+        shows = _shows_something(planes[corner], counted[corner])
+    if not shows.all():
+        work = partial(_shows_something, counted=counted)
+        rest = planes[~shows, None]
+        shows[~shows] = np.concatenate(in_threads("Looking at the image", work, rest))
+    return shows
 
 
 def _shows_something(planes: Array, counted: Array) -> Array:
@@ -84,7 +92,7 @@ def _levels(blocks: Array, counted: Array) -> Iterator[_Level]:
     for side in SIDES:
         blocks = block_sums(blocks, 2) / 2  # this keeps the spread of white noise
         counted = block_sums(counted, 2) == 4
-        inside = ndimage.minimum_filter(counted, 3)[1:-1, 1:-1]
+        inside = lowest_nearby(counted, 1)[1:-1, 1:-1]
         count = int(np.count_nonzero(inside))
         if count < FEWEST_BLOCKS:
             return

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from scipy import ndimage
 
 from ..images import boxes
 from ..images.frames import Frame, fetch, is_number
+from ..images.nearby import highest_nearby
 from ..runtime.arrays import Array, Lazy
 
 WINDOW = 512  # pixels
@@ -29,7 +29,7 @@ def background_levels(frame: Frame, labels: Lazy, shown: Frame | None = None) ->
     for index in boxes.spread(len(windows), WINDOWS):
         box = windows[index]
         (ids,) = fetch(labels, frame.image.label_axes, frame.time, box)
-        is_free = ~ndimage.maximum_filter(ids[sampled] != 0, (1, 2 * HALO + 1, 2 * HALO + 1))
+        is_free = ~highest_nearby(ids[sampled] != 0, HALO)
         if shown and (missing := shown.missing(box)) is not None:
             is_free &= ~missing[sampled]
         values.append(frame.raw(box)[sampled][:, is_free])

@@ -8,9 +8,9 @@ from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import ndimage
 from scipy.special import expit
 
+from ..images.nearby import highest_nearby
 from ..runtime.arrays import Array
 from ..runtime.onnx import new_session
 from .weights import Tensors
@@ -56,13 +56,20 @@ class Prediction:
         (boundary,) = self._chances(self.logits[:, HEADS.index(content), :1])
         return boundary
 
+    def crests(self, content: str) -> Array:
+        """How high the boundary map gets in each of the survey's cells."""
+        logits = self.logits[:, HEADS.index(content), 0]
+        planes, _, _, _, width = logits.shape
+        side = SURVEY_CELL // 2
+        strips = logits.reshape(planes, 4, -1, side, width).max((1, 3))
+        highest = reduce(np.maximum, (strips[..., x::side] for x in range(side)))
+        _, rows, columns = self.survey.objects.shape
+        return expit(highest[:, :rows, :columns])
+
     def is_unsure(self, content: str) -> bool:
         """Whether there is a faint border somewhere, with no clear one within a diameter."""
-        logits = self.logits[:, HEADS.index(content), 0, 0, 0]  # one pixel of each 2 x 2
-        corners = (logits[:, y::4, x::4] for y, x in np.ndindex(4, 4))
-        highest = expit(reduce(np.maximum, corners))
-        nearby = ndimage.maximum_filter(highest, 5, axes=(1, 2))
-        return bool(((highest > FAINT_BORDER) & (nearby < CLEAR_BORDER)).any())
+        crests = self.crests(content)
+        return bool(((crests > FAINT_BORDER) & (highest_nearby(crests, 2) < CLEAR_BORDER)).any())
 
     def _chances(self, logits: Array) -> Array:
         """As (map, plane, y, x)."""
@@ -98,9 +105,7 @@ class Detector:
     def predict(self, planes: Array) -> Prediction:
         """On (channel, plane, y, x), with one to three channels in about [0, 1]."""
         height, width = planes.shape[2:]
-        padding = [(0, 0), (0, 0), (0, -height % STRIDE), (0, -width % STRIDE)]
-        planes = three_channels(planes).swapaxes(0, 1)
-        batch = np.ascontiguousarray(np.pad(planes, padding, "edge"), np.float32)
+        batch = _padded(three_channels(planes).swapaxes(0, 1))
         logits, content, *others = _session(self).run(None, {"image": batch})
 
         _, objects, tissue = content.swapaxes(0, 1)
@@ -110,6 +115,16 @@ class Detector:
         survey = Survey(*(part[:, :rows, :columns] for part in parts))
         cells = (len(batch), len(HEADS), len(Contours._fields), 2, 2, *logits.shape[2:])
         return Prediction(logits.reshape(cells), survey, (height, width))
+
+
+def _padded(planes: Array) -> Array:
+    """To multiples of STRIDE, with the last row and column repeated."""
+    *leading, height, width = planes.shape
+    padded = np.empty((*leading, height + -height % STRIDE, width + -width % STRIDE), np.float32)
+    padded[..., :height, :width] = planes
+    padded[..., :height, width:] = planes[..., -1:]
+    padded[..., height:, :] = padded[..., height - 1 : height, :]
+    return padded
 
 
 def three_channels(planes: Array) -> Array:
