@@ -13,6 +13,7 @@ NAMES = (
     "solver",
     "speed",
     "waiting",
+    "widgets",
     "plate",
     "large",
     "corrections",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -75,6 +75,7 @@ def _real(data: Path) -> Iterator[Work]:
 def _compare(works: Iterable[Work]) -> None:
     """Of several images, the geometric mean."""
     header("work", "ours, s", "peer, s", "times as fast", f"{EARLIER}, s", "times as fast")
+    real_nuclei = []
     with release(EARLIER) as earlier:
         for work in works:
             options = {"content": work.content} if work.content else {}
@@ -86,8 +87,16 @@ def _compare(works: Iterable[Work]) -> None:
                 )
                 for image in work.images
             ]
-            ours, peer, before = stats.gmean(times).tolist()
-            row(work.name, ours, peer, f"{peer / ours:.2f}", before, f"{before / ours:.2f}")
+            _row_of(work.name, times)
+            if work.name in REAL_NUCLEI:
+                real_nuclei.append(stats.gmean(times))
+    if real_nuclei:
+        _row_of("The real nuclei together", real_nuclei)
+
+
+def _row_of(name: str, times: Sequence[Sequence[float]]) -> None:
+    ours, peer, before = stats.gmean(times).tolist()
+    row(name, ours, peer, f"{peer / ours:.2f}", before, f"{before / ours:.2f}")
 
 
 def against_peers() -> None:

@@ -1,4 +1,4 @@
-"""What a user waits for: start-up, the command line, and the widget (which needs a display)."""
+"""What a user waits for: start-up, and the command line."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +13,6 @@ import tifffile
 
 import napari_epartition as ep
 from napari_epartition import samples
-from napari_epartition.corrections.correction import Correction
 
 from .report import header, row, timed
 
@@ -67,67 +64,16 @@ def folder_of_files() -> None:
     row(api, every, one, f"{(every - one) / api:.2f}")
 
 
-def widget() -> None:
-    import napari
-    from qtpy.QtCore import QEventLoop, QTimer
-
-    image = samples.tissue((2048, 2048))[0]
-    viewer = napari.Viewer()
-    layer = viewer.add_image(image)
-    _, panel = viewer.window.add_plugin_dock_widget("napari-epartition", "Segment")
-    gaps = []
-
-    def wait(action: Callable[[], object]) -> float:
-        """The time until the result is there. The longest stall, to the table's end, is noted."""
-        loop, timer, start = QEventLoop(), QTimer(interval=5), time.perf_counter()
-        ticks, busy = [start], [start]
-
-        def tick() -> None:
-            ticks.append(time.perf_counter())
-            busy.extend(ticks[-1:] * panel.runner.busy)
-            if not (
-                panel.runner.busy
-                or panel.warmer.busy
-                or panel.tables.runner.busy
-                or panel.tables.timer.isActive()
-            ):
-                loop.quit()
-
-        timer.timeout.connect(tick)
-        timer.start()
-        action()
-        busy.append(time.perf_counter())
-        loop.exec()
-        timer.stop()
-        gaps.append(np.diff(ticks).max())
-        return busy[-1] - start
-
-    header("wait", "seconds", "longest stall, s")
-    row("the first Run, at once", wait(panel.run), gaps[-1])
-    row("2048 x 2048 through the API", timed(ep.segment, image)[0], "")
-    row("Run", min(wait(panel.run) for _ in range(5)), max(gaps[-5:]))
-    slider = panel.form.boxes["granularity"]
-    row(
-        "slider",
-        min(wait(lambda g=g: setattr(slider, "value", g)) for g in (0.1, 0.2, -0.2)),
-        max(gaps[-3:]),
-    )
-    places = panel.output.layer.features.filter(like="centroid").to_numpy()[500::900]
-    labelled = panel.output.segmentation
-    splits = [Correction.at(labelled.image, "split", [at - 3], [at + 3]) for at in places]
-    row(
-        "a split",
-        min(wait(lambda c=c: panel.output.correct(c)) for c in splits),
-        max(gaps[-len(splits) :]),
-    )
-    layer.data, late = np.tile(image, (2, 2)), []
-    for delay in range(50, 1300, 100):
-        late.append(
-            wait(lambda d=delay: (panel.run(), QTimer.singleShot(d, panel.runner.cancel)))
-            - delay / 1000
-        )
-    row("Cancel on 4096 x 4096, the slowest of 13", max(late), "")
-    viewer.close()
+def learning() -> None:
+    image, labels = samples.nuclei((512, 512))
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("image.tif", "labels.tif", "model.epmodel")]
+        tifffile.imwrite(paths[0], image)
+        tifffile.imwrite(paths[1], labels)
+        options = ("--labels", paths[1], "--out", paths[2], "--overwrite")
+        command, _ = timed(quietly, EPARTITION, "learn", paths[0], *options)
+    header("learning from 512 x 512 through the API, s", "command line, s")
+    row(timed(ep.learn, image, labels)[0], command)
 
 
-PARTS = {"start": start_up, "folder": folder_of_files, "widget": widget}
+PARTS = {"start": start_up, "folder": folder_of_files, "learning": learning}

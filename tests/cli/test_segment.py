@@ -89,7 +89,7 @@ def test_stated_axes_are_taken_and_unstated_ones_asked_for(discs, capsys):
     save("in/volume.tif", stack, axes="ZYX")
     tifffile.imwrite("in/bare.tif", stack, photometric="minisblack", metadata=None)
     assert segment("in") == 1
-    assert "Give --axes" in capsys.readouterr().err
+    assert "give --axes" in capsys.readouterr().err
     assert ep.read("out/volume_labels.tif").data.shape == (3, 256, 256)
     assert "volume_voxels" in table("regions")
     assert segment("in", "--axes", "TYX") == 0

@@ -17,7 +17,7 @@ def is_quick(result):
 def test_a_large_clear_image_comes_out_alike(make, monkeypatch):
     image, _ = make((900, 900), 20)
     quick = ep.segment(image)
-    monkeypatch.setattr(checking, "WORTH_A_CHECK", np.inf)
+    monkeypatch.setattr(checking, "FEWEST_CORES", np.inf)
     full = ep.segment(image)
     assert (is_quick(quick), is_quick(full)) == (True, False)
     assert agreement(full.labels, quick.labels) > 0.98

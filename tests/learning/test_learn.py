@@ -103,7 +103,7 @@ def test_frames_and_sections_teach(briefly, axes):
 def test_corrections_alone_teach(briefly):
     image, truth = bright_among_dim(0)
     result = ep.segment(image)
-    for y, x in result.measure()[["centroid_y_pixels", "centroid_x_pixels"]].to_numpy()[:40]:
+    for y, x in result.measure()[["centroid_y_pixels", "centroid_x_pixels"]].to_numpy():
         if not truth[round(y), round(x)]:
             result = result.delete((y, x))
     image, truth = bright_among_dim(1)

@@ -109,6 +109,24 @@ def test_neighbours_edges_and_channels():
     ]
 
 
+@pytest.mark.parametrize("spacing", [(1, 1), (1, 2)])
+@pytest.mark.parametrize("degrees", range(0, 180, 15))
+def test_a_border_has_its_true_length_at_any_angle(degrees, spacing):
+    y, x = (np.indices((130, 130)).T * spacing - 62.3).T
+    angle = np.radians(degrees)
+    side = y * np.cos(angle) + x * np.sin(angle) > 0
+    labels = (1 + side) * (np.hypot(y, x) < 60)
+    length = ep.neighbours(labels, spacing=spacing, unit="µm")["border_length_um"]
+    assert length.item() == pytest.approx(120, rel=0.03)
+
+
+@pytest.mark.parametrize(("ndim", "expected"), [(2, 2 * np.pi * 20), (3, 4 * np.pi * 20**2)])
+def test_a_round_border_has_its_true_size(ndim, expected):
+    labels = 1 + (np.linalg.norm(np.indices((50,) * ndim) - 24.3, axis=0) < 20)
+    size = ep.neighbours(labels).filter(like="border_").squeeze()
+    assert size == pytest.approx(expected, rel=0.02)
+
+
 @pytest.mark.parametrize("shape", [(70, 90), (20, 30, 40)])
 def test_regions_that_span_blocks_are_measured_as_whole(monkeypatch, shape):
     image, labels = samples.tissue(shape, 20)

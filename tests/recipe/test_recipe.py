@@ -13,8 +13,9 @@ from training import real
 from training.__main__ import main
 from training.batches import Batches
 from training.detector import Recipe, Trainer
+from training.enlarging import with_quick_enlarging
 from training.examples import Example, Truth
-from training.export import NamedOutputs, export_float
+from training.export import NamedOutputs, export_float, quantised
 from training.generated import generated_example
 from training.loss import map_losses
 from training.muon import orthogonalised
@@ -105,6 +106,16 @@ def test_a_checkpoint_is_trained_on_and_becomes_a_model(tmp_path):
     exact = Detector(export_float(load_detector(tmp_path / "b.pt")), {}).predict(planes)
     rounded = from_folder(tmp_path / "model").detector.predict(planes)
     assert np.allclose(rounded.contours("tissue"), exact.contours("tissue"), atol=0.05)
+
+
+def test_quick_enlarging_changes_no_answer():
+    torch.manual_seed(0)
+    images = np.random.default_rng(0).random((2, 3, 32, 48), np.float32)
+    plain = quantised(export_float(Network("S")), [images])
+    rewritten = with_quick_enlarging(plain)
+    assert rewritten != plain
+    answers = [Detector(graph, {}).predict(images.swapaxes(0, 1)) for graph in (plain, rewritten)]
+    assert np.array_equal(answers[0].logits, answers[1].logits)
 
 
 def test_the_shipped_model_is_not_replaced_unasked():

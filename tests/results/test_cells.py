@@ -109,6 +109,24 @@ def test_a_ring_around_each_nucleus_keeps_its_own_columns(discs, disc_labels):
     )
 
 
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_an_added_nucleus_gets_its_ring(discs, tmp_path, is_stored):
+    discs = discs.copy()
+    discs[:64, :64] = photograph(balls((64, 64), [(32, 32)], 9) > 0)
+    out = tmp_path / "out.zarr" if is_stored else None
+    result = ep.segment(discs, grow=6, min_size=22, out=out)
+    assert len(result.measure()) == 15
+    added = result.add((32, 32))
+    added.save(tmp_path / "work.zarr")
+    for again in (added, added.with_granularity(0.1), ep.load(tmp_path / "work.zarr")):
+        row = again.measure().iloc[-1]
+        assert row["nuclei"] == 1
+        assert row["nucleus_area_pixels"] == pytest.approx(np.pi * 9**2, rel=0.1)
+        assert row["area_pixels"] == pytest.approx(np.pi * 15**2, rel=0.1)
+        assert np.asarray(again.nuclei)[32, 32] == row["label"]
+    assert not np.asarray(result.nuclei)[:64, :64].any()
+
+
 def test_in_a_stored_movie_by_tiles(scene, result, tmp_path):
     movie = np.stack([scene[0]] * 2)
     stored = ep.segment(movie, axes="TCYX", tile=150, out=tmp_path / "a.zarr").with_granularity(0)

@@ -46,17 +46,35 @@ def test_all_comes_back_after_a_restart(viewer, widget, run, click, settle, answ
 
 
 def test_corrections_that_were_never_saved_are_offered_again(viewer, widget, run, click, discs):
-    viewer.add_image(discs)
+    viewer.add_image(discs, name="first")
+    boxes = widget.form.boxes
+    boxes["spacing"].value, boxes["unit"].value = "0,5", "um"
     run()
     delete(widget, 32, 32)
     widget.form.image.value = viewer.add_image(discs.copy())
-    assert "Unsaved corrections of 1 image" in widget.work.notice.value
+    assert "Unsaved corrections of first" in widget.work.notice.value
     layer = run()
     delete(widget, 96, 96)
     assert "1 correction" in widget.work.notice.value
     click("Recover")
     assert count(layer.data) == 14
+    assert "area_um2" in layer.features
+    assert not (widget.work.notice.visible or widget.stale.visible)
+
+
+def test_corrections_of_other_labels_are_offered_on_those_alone(viewer, widget, run, discs):
+    def review(labels):
+        widget.form.image.value = viewer.add_image(discs.copy())
+        widget.form.guides["labels to review"].value = labels
+        run()
+
+    other = viewer.add_labels(ep.segment(discs).labels)
+    review(other)
+    delete(widget, 32, 32)
+    review(None)
     assert not widget.work.notice.visible
+    review(other)
+    assert "1 correction" in widget.work.notice.value
 
 
 @pytest.fixture
@@ -226,3 +244,14 @@ def test_a_threshold_set_while_reviewing_holds_through_next_and_reaches_the_fold
     folder_widget.wait()
     assert pd.read_csv(out / "images.csv")["positive_share"].tolist() == [1, 1]
     assert "new threshold" not in folder_widget.widget.shell.message.value
+
+
+def test_errors_of_a_run_advise_clicks_and_no_flags(folder_widget, tmp_path, discs):
+    (tmp_path / "in").mkdir()
+    tifffile.imwrite(tmp_path / "in/plain.tif", discs)
+    tifffile.imwrite(tmp_path / "in/stack.tif", np.stack([discs] * 5), metadata=None)
+    folder_widget.run(tmp_path / "in", tmp_path / "out")
+    folder = folder_widget.widget
+    for text in (folder.shell.message.value, " ".join(folder.listing.table()["flags"])):
+        assert "type the axes" in text
+        assert "--" not in text

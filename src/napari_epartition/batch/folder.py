@@ -20,7 +20,7 @@ from ..runtime.words import counted
 from ..settings import file
 from ..settings.model_option import name_of, refer_to, to_run
 from ..settings.options import Settings, changed, given, values_of
-from . import departures
+from . import advice, departures
 from .inputs import Input, find_sources, folded, input_of, name_inputs
 from .layout import read_layout
 from .one_image import Worker
@@ -31,7 +31,7 @@ from .shared import shared_settings, with_axes
 from .summaries import check_column_names, publish, summarise
 
 SIDE_BY_SIDE = 2**22  # pixels: smaller files get a core each, and larger ones all cores in turn
-ADVICE = "Choose another folder, or give --overwrite"
+ADVICE = f"Choose another folder, or {advice.OVERWRITE}"
 
 
 @dataclass(frozen=True, kw_only=True)

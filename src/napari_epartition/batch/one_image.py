@@ -21,7 +21,7 @@ from ..runtime.errors import BAD_INPUT
 from ..runtime.version import VERSION
 from ..settings.model_option import name_of
 from ..settings.options import Settings
-from . import outputs, reviewing
+from . import advice, outputs, reviewing
 from .departures import Legacy
 from .inputs import Input, folded, tagged
 from .project import CORRECTIONS, EXTRAS, OUTPUTS, OVERLAY, REGIONS, SET_ASIDE, ZARR, Project, stamp
@@ -211,7 +211,7 @@ class Worker:
         if is_stale and present and not (self.overwrite or was_cut_short):
             raise FileExistsError(
                 f"{present[0].name} exists, and was not made from this file as it is now, with "
-                "these settings. --overwrite replaces it"
+                f"these settings. To replace it, {advice.OVERWRITE}"
             )
 
     def _extras_of(self, record: Record) -> set[str]:
@@ -240,8 +240,8 @@ class Worker:
         if name_of(self.settings.model) != request.model.name:
             raise FileExistsError(
                 f"The folder's results were made with the model {self.settings.model}, and this "
-                f"version has {request.model.name}. Choose another folder, or give --overwrite to "
-                "make them all anew"
+                f"version has {request.model.name}. Choose another folder. Or, to make them all "
+                f"anew, {advice.OVERWRITE}"
             )
         was_damaged = record.name in self.records and not self.records[record.name].sources
         with project.staging(record.name) as staged:  # a run that fails or stops replaces nothing

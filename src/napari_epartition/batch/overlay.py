@@ -11,7 +11,7 @@ from PIL import Image as Pillow
 
 from ..images import boxes
 from ..images.frames import Frame
-from ..images.signal import percentiles
+from ..images.signal import in_order, percentiles
 from ..results.segmentation import Segmentation
 from ..runtime.arrays import Array, Box
 from ..runtime.files import whole_file
@@ -61,9 +61,8 @@ def _save(picture: Pillow.Image, path: Path) -> None:
 def _shaded(frame: Frame, box: Box, step: int) -> Array:
     """The first three channels as (y, x, colour), with blanks in black."""
     pixels = frame.read(box)[:3, 0, ::step, ::step]
-    low, high = percentiles(pixels[:, ::2, ::2].reshape(len(pixels), -1), PERCENTILES)[
-        ..., None, None
-    ]
+    ordered = in_order(pixels[:, ::2, ::2].reshape(len(pixels), -1))
+    low, high = percentiles(ordered, PERCENTILES)[..., None, None]
     shades = ((pixels - low) / np.where(high > low, high - low, 1)).clip(0, 1)
     if (missing := frame.missing(box)) is not None:
         shades *= ~missing[0, ::step, ::step]

@@ -24,7 +24,7 @@ from ..runtime.files import whole_file
 from ..settings.model_option import name_of
 from ..settings.options import given
 from ..store.stack import Stack
-from . import outputs
+from . import advice, outputs
 from .inputs import input_of
 from .project import CORRECTIONS, DISCARDED, EXTRAS, TIFF, ZARR, Project, stamp
 from .records import Record, parsed_settings
@@ -58,7 +58,8 @@ def corrections_of(project: Project, record: Record, made_on: str) -> list[Corre
     try:
         theirs, corrections = read_corrections(path)
     except ValueError as error:
-        raise ValueError(f"{error}. --discard-corrections makes the image anew") from error
+        way_out = f"To make the image anew, {advice.DISCARD_CORRECTIONS}"
+        raise ValueError(f"{error}. {way_out}") from error
     return corrections if theirs == made_on else []
 
 
@@ -131,7 +132,7 @@ def with_edits_of_labels(
         labels = _layer(project, record.name, (TIFF, ZARR), request.image)
     except ValueError as error:
         if is_strict:
-            raise ValueError(f"{error}. --overwrite makes it anew") from error
+            raise ValueError(f"{error}. To make it anew, {advice.OVERWRITE}") from error
         return own
     if labels is None or request.model.name != record.model:  # every outline would differ
         return own

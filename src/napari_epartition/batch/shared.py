@@ -25,6 +25,7 @@ from ..runtime.monitor import within
 from ..runtime.threads import in_threads
 from ..settings.kinds import AUTO
 from ..settings.options import LENGTHS, Settings, changed, given
+from . import advice
 from .inputs import Input
 
 FILES_ASKED = 8
@@ -42,8 +43,8 @@ def request_for(
     shape = tuple(image.data.shape)
     if calibration.settle("axes", image, settings).value is None and is_ambiguous(shape):
         raise ValueError(
-            f"The file does not say what the axes of its shape {shape} are. "
-            f"Give --axes, such as {image.axis_letters} (T is time, Z depth and C channel)"
+            f"The file does not say what the axes of its shape {shape} are: "
+            f"{advice.GIVE_AXES}, such as {image.axis_letters} (T is time, Z depth and C channel)"
         )
     return Request.of(image, settings, flags)
 
@@ -118,7 +119,8 @@ def _require_one_unit(inputs: list[Input], settings: Settings, flags: Mapping[st
         images = (stated(one.source.paths[0]) for one in inputs)
         used = sorted({image.unit for image in images if image and image.unit})
         if len(used) > 1:
-            raise ValueError(f"The files have different units ({', '.join(used)}): give --unit")
+            listed = ", ".join(used)
+            raise ValueError(f"The files have different units ({listed}): {advice.GIVE_UNIT}")
 
 
 def _zoom(image: Image, reference: Image) -> float:

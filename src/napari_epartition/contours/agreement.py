@@ -10,9 +10,8 @@ from scipy import ndimage
 from ..images.overlaps import Overlaps
 from ..runtime.arrays import Array
 from .look import Answer
-from .preview import Preview
+from .preview import Preview, is_small
 
-WORTH_A_CHECK = 2**19  # pixels at the working size: on fewer, it takes longer than it saves
 CLEAR = 0.5  # boundary values below this lie inside a region
 LEAST_CORE = 40  # pixels at the working size
 LEAST_OVERLAP = 0.7
@@ -22,11 +21,11 @@ MOST_AREA_CHANGE = 0.02
 
 
 def is_quick_enough(preview: Preview) -> bool:
-    if math.prod(preview.look.grid) < WORTH_A_CHECK:
+    if is_small(preview.look):
         return False
     matches = []
     areas = np.zeros(2)
-    for pair in zip(preview.answers, preview.of(preview.look), strict=True):
+    for pair in zip(preview.answers, preview.seen_by(preview.look), strict=True):
         matches += _are_matched(*map(_cores, pair))
         areas += [np.count_nonzero(answer.foreground > 0.5) for answer in pair]
     return (

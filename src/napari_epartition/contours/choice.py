@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..images import boxes
-from ..models.detector import SURVEY_CELL, Detector, Survey
+from ..models.detector import SURVEY_CELL, Detector, Prediction, Survey
 from ..models.model import quick_detector
 from ..runtime.arrays import Array
 from ..runtime.threads import in_threads
@@ -32,7 +32,7 @@ LIKELY = 0.05  # of the highest evidence
 SEEN_AT_A_GLANCE = 0.8  # evidence from which it tells the content
 MOST_RIVALS = 0.1  # of that evidence, for anything else
 SURELY_NO_CELLS = 0.2
-SIZED_AT_A_GLANCE = 2.2  # with less evidence, two crops of each of the two nearest octaves follow
+SIZED_AT_A_GLANCE = 1.9  # with less evidence, two crops of each of the two nearest octaves follow
 NEAR_CROP = 112  # pixels
 FAINT_TISSUE = 0.3  # the evidence for tissue reached 0.18 on 120 fields of noise
 
@@ -51,11 +51,9 @@ class Estimate(NamedTuple):
 def estimate_scales(detector: Detector, sample: Sample, size: float | None) -> list[Estimate]:
     """From every octave, or from the one scale that a given size asks for."""
     frame = sample.frame
-    steps = frame.steps[1:]
-    side = max(boxes.shape_of(frame.field)[1:] * steps)
+    side = max(boxes.shape_of(frame.field)[1:] * frame.steps[1:])
     if size:
-        zoom = detector.diameter / size
-        seen = _at_zooms(detector, {zoom: _zoomed_crops(sample.views, steps * zoom)}, side)
+        seen = _at_size(detector, sample, size, side)
     else:
         seen = _at_every_octave(detector, sample, side)
     section = SECTION if frame.ndim == 3 else 1.0
@@ -71,13 +69,18 @@ def estimate_scales(detector: Detector, sample: Sample, size: float | None) -> l
 
 
 def _at_zooms(detector: Detector, crops: dict[float, list[View]], side: float) -> list[Estimate]:
-    """``side`` is the image's longer one."""
-    found = in_threads(STAGE, lambda zoom: _estimates(detector, crops[zoom], zoom), crops)
-    return [
-        one if one.size < LARGEST[one.content] * side else one._replace(evidence=0.0)
-        for pair in found
-        for one in pair
-    ]
+    """From crops by their zoom. ``side`` is the image's longer one."""
+    scalings = {zoom: Scaling.of(views) for zoom, views in crops.items()}
+    scaled = [scalings[zoom](view.pixels) for zoom, views in crops.items() for view in views]
+    # Only the network runs in threads: on so few pixels, all else would only wait for the GIL.
+    predictions = iter(in_threads(STAGE, detector.predict, scaled))
+    estimates = []
+    for zoom, views in crops.items():
+        cells = np.concatenate([_survey(next(predictions), view) for view in views], 1, dtype=float)
+        for estimate in _estimates(cells, detector.diameter / zoom):
+            is_possible = scalings[zoom].order and estimate.size < LARGEST[estimate.content] * side
+            estimates.append(estimate if is_possible else estimate._replace(evidence=0.0))
+    return estimates
 
 
 def _at_every_octave(detector: Detector, sample: Sample, side: float) -> list[Estimate]:
@@ -86,17 +89,16 @@ def _at_every_octave(detector: Detector, sample: Sample, side: float) -> list[Es
     """
     quick = quick_detector()
     pyramid = Pyramid.of(sample.views, sample.frame.steps[1:])
-    glimpses = {zoom: pyramid.crops(zoom, GLIMPSE, 1) for zoom in pyramid.zooms}
-    glanced = _at_zooms(quick, glimpses, side)
+    glanced = _at_zooms(quick, pyramid.crops(pyramid.zooms, GLIMPSE, 1), side)
     best = best_estimate(glanced)
     if sample.frame.ndim == 3 or not _are_plain_objects(best, glanced):
         likely = _likely_zooms(pyramid.zooms, glanced) if best.evidence > HINT else pyramid.zooms
-        return _at_zooms(detector, {zoom: pyramid.crops(zoom) for zoom in likely}, side)
+        return _at_zooms(detector, pyramid.crops(likely), side)
     if best.evidence > SIZED_AT_A_GLANCE:
         return glanced
     suiting = detector.diameter / best.size
     nearest = sorted(pyramid.zooms, key=lambda zoom: abs(math.log2(zoom / suiting)))[:2]
-    return _at_zooms(quick, {zoom: pyramid.crops(zoom, NEAR_CROP, 2) for zoom in nearest}, side)
+    return _at_zooms(quick, pyramid.crops(nearest, NEAR_CROP, 2), side)
 
 
 def _are_plain_objects(best: Estimate, estimates: list[Estimate]) -> bool:
@@ -124,21 +126,19 @@ def is_only_noise(detector: Detector, sample: Sample, size: float) -> bool:
     """Whether a whole frame shows no tissue of this size, not even faintly."""
     if not sample.is_whole_and_blank():
         return False
-    zoom = detector.diameter / size
-    _, tissue = _estimates(
-        detector, _zoomed_crops(sample.views, sample.frame.steps[1:] * zoom), zoom
-    )
+    _, tissue = _at_size(detector, sample, size, math.inf)
     return tissue.evidence < FAINT_TISSUE
 
 
-def _zoomed_crops(views: list[View], zooms: Array) -> list[View]:
-    return [crop.zoomed(zooms) for crop in crops_for(views, zooms)]
+def _at_size(detector: Detector, sample: Sample, size: float, side: float) -> list[Estimate]:
+    zoom = detector.diameter / size
+    zooms = sample.frame.steps[1:] * zoom
+    crops = [crop.zoomed(zooms) for crop in crops_for(sample.views, zooms)]
+    return _at_zooms(detector, {zoom: crops}, side)
 
 
-def _estimates(detector: Detector, crops: list[View], zoom: float) -> list[Estimate]:
-    """For objects and for tissue, from crops that were enlarged by ``zoom``."""
-    scaling = Scaling.of(crops)
-    cells = np.concatenate([_survey(detector, scaling, crop) for crop in crops], 1, dtype=float)
+def _estimates(cells: Array, diameter: float) -> list[Estimate]:
+    """For objects and for tissue, from the `_survey` of a scale that suits this diameter."""
     *surveyed, object_crests, tissue_crests = cells
     survey = Survey(*surveyed)
     estimates = []
@@ -152,20 +152,20 @@ def _estimates(detector: Detector, crops: list[View], zoom: float) -> list[Estim
         # How sure it is where it sees something, and how sharp its outlines are there, times a weak
         # reward for how much it sees. The powers made the fewest wrong choices on 479 images.
         evidence = sure**3 * sharp**2 * float(weights.mean()) ** 0.2 * len(weights) ** 0.35
-        size = detector.diameter * 2**octaves / zoom
-        estimates.append(Estimate(content, size, evidence if scaling.order else 0.0, whole_cells))
+        estimates.append(Estimate(content, diameter * 2**octaves, evidence, whole_cells))
     return estimates
 
 
-def _survey(detector: Detector, scaling: Scaling, crop: View) -> Array:
+def _survey(prediction: Prediction, crop: View) -> Array:
     """For each cell that counts: the survey's fields, then how high the boundary map gets there
     for objects, and for tissue.
     """
-    prediction = detector.predict(scaling(crop.pixels))
     survey = prediction.survey
-    are_cells = survey.whole_cells > 0.5
-    objects = np.where(are_cells, prediction.crests("cells"), prediction.crests("objects"))
-    fields = np.array([*survey, objects, prediction.crests("tissue")])
+    crests = prediction.crests()
+    objects = np.where(survey.whole_cells > 0.5, crests["cells"], crests["objects"])
+    fields = np.array([*survey, objects, crests["tissue"]])
+    if crop.counted.all():
+        return fields.reshape(len(fields), -1)
     return fields[:, _counted_cells(crop)]
 
 

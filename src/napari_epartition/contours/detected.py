@@ -76,8 +76,8 @@ class Detected:
         scaling = Scaling.of(working)
         if detector.is_retrained:
             return cls(sample.frame, detector, content, size, scaling, None, None)
-        scaled = [View(scaling(crop.pixels), crop.counted) for crop in working]
-        preview = Preview(Look(detector, sample.frame, scaling, content, size), crops, scaled)
+        look = Look(detector, sample.frame, scaling, content, size)
+        preview = Preview.of(look, sample, crops, working)
         colour = None
         small = None
         if content == "tissue":
@@ -109,7 +109,7 @@ class Detected:
             return False
         zoom = self.look.zoom
         pixels = self.frame.read(self.frame.around(boxes.middle(box), PROBE / 2 / zoom))
-        probe = View(pixels, np.ones(pixels.shape[1:], bool)).zoomed(self.frame.steps[1:] * zoom)
+        probe = View.of_all(pixels).zoomed(self.frame.steps[1:] * zoom)
         return not shows_regions(self.scaling(probe.pixels))
 
     def maps(self, box: Box) -> Maps:

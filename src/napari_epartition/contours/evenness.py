@@ -68,6 +68,8 @@ def white_glass(planes: Array, scaling: Scaling, frame: Frame) -> Array | None:
         return None
     squares = block_sums(planes, SQUARE) / SQUARE**2
     lowest = lowest_nearby(squares, AROUND)
+    if not (lowest > WHITE).all(0).any():
+        return None
     highest = highest_nearby(squares, AROUND)
     is_glass = ((lowest > WHITE) & (highest - lowest < _ripple(scaling, frame))).all(0)
     pixels = is_glass.repeat(SQUARE, 1).repeat(SQUARE, 2)

@@ -198,7 +198,7 @@ class Look:
         if self.content != "tissue":
             if (glass := white_glass(planes, self.scaling, self.frame)) is not None:
                 foreground[glass] = 0
-            boundary = boundary + NECKS * (_shallowness(depth) - boundary)
+            boundary = _with_necks(boundary, depth)
         survey = prediction.survey
         count, rows, columns = survey.octaves.shape
         enlarge = Resampling(
@@ -221,9 +221,11 @@ def _block_sides(shape: Sequence[int]) -> list[int]:
     return boxes.even_sides(plane, most, STRIDE)
 
 
-def _shallowness(depth: Array) -> Array:
-    """Beside the deepest place nearby: near 1 at necks, and 0 along the middle of a thin cell."""
+def _with_necks(boundary: Array, depth: Array) -> Array:
+    """Mix in the shallowness beside the deepest place nearby. That is near 1 at necks, and 0 along
+    the middle of a thin cell.
+    """
     _, height, width = depth.shape
-    deepest = highest_nearby(depth[:, ::2, ::2], NEARBY // 4)
-    deepest = np.maximum(deepest, LEAST_DEPTH).repeat(2, 1).repeat(2, 2)
-    return 1 - depth / deepest[:, :height, :width]
+    deepest = np.maximum(highest_nearby(depth[:, ::2, ::2], NEARBY // 4), LEAST_DEPTH)
+    shallowness = 1 - depth / deepest.repeat(2, 2).repeat(2, 1)[:, :height, :width]
+    return boundary + NECKS * (shallowness - boundary)

@@ -33,8 +33,13 @@ class Pyramid:
     def zooms(self) -> list[float]:
         return [DOUBLED, *self.levels]
 
-    def crops(self, zoom: float, side: int = CROP, count: int = CROPS) -> list[View]:
-        """The busiest ones at one of its zooms."""
+    def crops(
+        self, zooms: list[float], side: int = CROP, count: int = CROPS
+    ) -> dict[float, list[View]]:
+        """The busiest ones at some of its zooms."""
+        return {zoom: self._crops_at(zoom, side, count) for zoom in zooms}
+
+    def _crops_at(self, zoom: float, side: int, count: int) -> list[View]:
         if zoom != DOUBLED:
             return busiest(self.levels[zoom], side, count)
         small = busiest(self.levels[1], side // 2, count)

@@ -14,7 +14,7 @@ from ..images.blanks import RIM, Blank, find_blanks
 from ..images.frames import Frame
 from ..images.margins import inside_margins
 from ..images.nearby import highest_nearby
-from ..images.signal import percentiles, pixels_on
+from ..images.signal import in_order, percentiles, pixels_on
 from ..runtime.arrays import Array, Box
 from ..runtime.monitor import report
 from .overview import busy_windows
@@ -27,7 +27,7 @@ PLANES_READ = 9
 GOLDEN_RATIO = 0.6180339887
 MARGINS_CUT_BELOW = 2**28  # pixels. In a larger frame, finding them could mean reading much of it.
 SPIKE_PERCENTILES = (0.5, 99.5)  # a hot pixel stands out by more than this range
-PIXELS_FOR_PERCENTILES = 2**16
+PIXELS_FOR_PERCENTILES = 2**14
 
 Mask: TypeAlias = Callable[[Box], Array]  # gives, for a box, where regions are wanted
 
@@ -150,7 +150,7 @@ def _glance(
     frame: Frame, box: Box, mask: Mask | None, is_photograph: bool, *, is_only: bool
 ) -> _Glance:
     frame = frame.holding(box)
-    raw = frame.raw(box)
+    raw = np.ascontiguousarray(frame.raw(box))  # the channels of a photograph lie interleaved
     ends = np.column_stack([raw.min((1, 2, 3)), raw.max((1, 2, 3))])
     spikes = np.full(len(raw), np.inf)
     is_stained = np.ones(len(raw), bool)
@@ -173,7 +173,7 @@ def _spikes(raw: Array, counted: Array) -> Array:
     values = pixels_on(raw[..., ::stride, ::stride], counted[..., ::stride, ::stride])
     if values.size == 0:
         return np.zeros(len(raw))
-    low, high = percentiles(values, SPIKE_PERCENTILES).astype(float)
+    low, high = percentiles(in_order(values), SPIKE_PERCENTILES).astype(float)
     return high - low
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..images.signal import percentiles, pixels_on
+from ..images.signal import in_order, percentiles, pixels_on
 from ..runtime.arrays import Array
 from .views import View
 
@@ -24,9 +24,11 @@ class Scaling:
     @classmethod
     def of(cls, crops: list[View]) -> Scaling:
         values = np.concatenate([pixels_on(crop.pixels, crop.counted) for crop in crops], 1)
-        least, low, high, most = percentiles(values, (0, *PERCENTILES, 100))
+        least, low, high, most = percentiles(in_order(values), (0, *PERCENTILES, 100))
         span = np.where(high > low, high - low, most - least)
         varying = np.flatnonzero(span > RIPPLE * np.maximum(np.abs(least), np.abs(most)))
+        if len(varying) < 2:
+            return cls(low, span, tuple(varying.tolist()))
         level = (values[varying].mean(1) - low[varying]) / span[varying]
         _, distinct = np.unique(level, return_index=True)  # grey saved as RGB is grey
         return cls(low, span, tuple(varying[distinct].tolist()))

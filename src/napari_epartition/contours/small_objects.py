@@ -5,7 +5,6 @@ At the working size they are mere spots, as are dust and noise. So some spots ar
 
 from __future__ import annotations
 
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from ..images.nearby import highest_nearby, lowest_nearby
 from ..images.resample import Resampling, scaled_shape
 from ..models.detector import SURVEY_CELL
 from ..runtime.arrays import Array
+from ..runtime.compiled import kernel
 from ..runtime.threads import in_threads
 from .look import LEAST_GAIN, Look
 from .preview import Preview
@@ -23,10 +23,8 @@ from .views import View
 STAGE = "Looking for smaller objects"
 # In pixels at the working size.
 RING = 5  # the radius at which a spot must stand out all round
-ON_THE_RING = [  # twelve places, from the corner of its box
-    (RING + round(RING * np.sin(angle)), RING + round(RING * np.cos(angle)))
-    for angle in np.linspace(0, 2 * np.pi, 12, endpoint=False)
-]
+ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+ON_THE_RING = RING + np.rint(RING * np.column_stack([np.sin(ANGLES), np.cos(ANGLES)])).astype(int)
 NARROWEST = 7  # of the foreground of objects that the first look finds
 
 CLOSE_UP = 48  # pixels at the closer look's working size
@@ -52,17 +50,35 @@ def typical_objects(foreground: Array) -> Array:
     return highest_nearby(cores, NARROWEST // 2 + 1)
 
 
+@kernel
+def _raise_to_contrast(plane: Array, ring: Array, contrast: Array) -> None:
+    """How far each pixel of a padded plane is brighter or darker than all of its ring."""
+    height, width = contrast.shape
+    highest = np.empty(width, np.float32)
+    lowest = np.empty(width, np.float32)
+    for y in range(height):
+        highest[:] = -np.inf
+        lowest[:] = np.inf
+        for down, across in ring:
+            row = plane[y + down, across:]
+            for x in range(width):
+                highest[x] = max(highest[x], row[x])
+                lowest[x] = min(lowest[x], row[x])
+        row = plane[y + RING, RING:]
+        for x in range(width):
+            contrast[y, x] = max(contrast[y, x], row[x] - highest[x], lowest[x] - row[x])
+
+
 def _spots(crop: View) -> list[Spot]:
-    """The places that are brighter or darker than all of a ring around them, in a scaled crop."""
-    planes = crop.pixels[:, 0]
-    height, width = crop.shape
-    padded = np.pad(planes, [(0, 0), (RING, RING), (RING, RING)], "symmetric")
-    ring = [padded[:, y : y + height, x : x + width] for y, x in ON_THE_RING]
-    brighter = planes - reduce(np.maximum, ring)
-    darker = reduce(np.minimum, ring) - planes
-    contrast = np.maximum(brighter, darker).max(0)
+    """The places that stand out all round, in any channel of a scaled crop."""
+    _, width = crop.shape
+    contrast = np.zeros(crop.shape, np.float32)
+    for plane in crop.pixels[:, 0]:
+        _raise_to_contrast(np.pad(plane, RING, "symmetric"), ON_THE_RING, contrast)
     stands_out = contrast > CONTRAST
     places = np.flatnonzero(stands_out)
+    if not len(places):
+        return []
     places = places[np.argsort(-contrast.flat[places], kind="stable")]
     _, strongest = np.unique(ndimage.label(stands_out)[0].flat[places], return_index=True)
     peaks = np.sort(places[strongest])

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..images.resample import Resampling, scaled_shape
+from ..images.resample import resized, scaled_shape
 from ..images.signal import block_sums, shows_something
 from ..runtime.arrays import Array
 
@@ -21,6 +21,10 @@ BLOCK = 4  # pixels: noise averages out over a block of this side
 class View:
     pixels: Array  # (channel, 1, y, x)
     counted: Array  # (1, y, x) of bool: off the mask and on blanks, pixels play no part
+
+    @classmethod
+    def of_all(cls, pixels: Array) -> View:
+        return cls(pixels, np.ones(pixels.shape[1:], bool))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -40,17 +44,20 @@ class View:
         zoomed_shape = (1, *scaled_shape(self.shape, zooms))
         if zoomed_shape == shape:
             return self
-        resample = Resampling(shape, zoomed_shape)
-        pixels = resample(self.pixels)
+        pixels = resized(self.pixels, zoomed_shape)
         if self.counted.all():
-            return View(pixels, np.ones(pixels.shape[1:], bool))
-        share = resample(self.counted)
+            return View.of_all(pixels)
+        (share,) = resized(self.counted[None], zoomed_shape)
         return View(pixels, share >= min(0.99, share.max()))  # of a thin mask, the most is left
 
     def halved(self) -> View:
         """By the means of 2 x 2 pixels, which is far faster than zooming."""
+        pixels = block_sums(self.pixels, 2)
+        pixels /= 4
+        if self.counted.all():
+            return View.of_all(pixels)
         sums = block_sums(self.counted, 2)
-        return View(block_sums(self.pixels, 2) / 4, sums >= max(sums.max(), 1))
+        return View(pixels, sums >= max(sums.max(), 1))
 
     @cached_property
     def _change(self) -> Array:

@@ -52,6 +52,18 @@ def outline_at(canvas: Canvas, evidence: Evidence, spot: Spot) -> Outline:
     return outlines[max(outlines, key=merit)]
 
 
+def with_ring(canvas: Canvas, evidence: Evidence, outline: Outline) -> Outline:
+    """Grown into the background as far as the other objects were."""
+    if not evidence.grow:
+        return outline
+    box = evidence.frame.around(outline.box, evidence.grow)
+    inside = np.zeros(boxes.shape_of(box), bool)
+    inside[boxes.relative(outline.box, box)] = outline.inside
+    is_near = ndimage.distance_transform_edt(~inside, evidence.frame.steps) <= evidence.grow
+    is_free = (canvas.read(box) == 0) & ~evidence.is_outside(box)
+    return Outline(box, ndimage.binary_propagation(inside, mask=inside | (is_near & is_free)))
+
+
 def _pixels_across(side: float, evidence: Evidence) -> float:
     """Of a square or a cube."""
     return float(side**evidence.frame.ndim / evidence.frame.steps[0])

@@ -13,7 +13,7 @@ from ..images import boxes
 from ..runtime.arrays import Array, Box
 from ..runtime.monitor import report
 from ..store.canvas import Canvas
-from .adding import outline_at
+from .adding import Outline, outline_at, with_ring
 from .correction import Correction, Drawing, Spot
 from .division import CROSSING, Wish, divide, path
 from .drawing import draw
@@ -43,6 +43,7 @@ class Editor:
         self.canvas = canvas
         self.evidence = evidence
         self.corrections: dict[int, Correction] = {}
+        self.added: dict[int, Outline] = {}  # by their ids, as they were before growing
         self.last_id = max(last_id, canvas.highest_id)  # ids are never used again
         self._by_cell: dict[tuple[int, ...], set[int]] = defaultdict(set)
         self._reasons: dict[int, str] = {}
@@ -188,9 +189,12 @@ class Editor:
         spot = correction.spots[0]
         if self.evidence.is_outside(boxes.at(spot)).all():
             return "its position is outside the mask"
-        box, inside, _ = outline_at(self.canvas, self.evidence, spot)
+        outline = outline_at(self.canvas, self.evidence, spot)
+        region = self._new_id()
+        self.added[region] = outline
+        box, inside, _ = with_ring(self.canvas, self.evidence, outline)
         labels = self.canvas.read(box)
-        labels[inside] = self._new_id()
+        labels[inside] = region
         self.canvas.write(box, labels)
         return None
 

@@ -21,6 +21,7 @@ class Evidence:
     seeds: Guide | None
     size: float  # the typical diameter, in pixels
     is_tissue: bool  # regions fill the field
+    grow: float = 0  # pixels, by which the objects were grown
 
     def is_outside(self, box: Box) -> Array:
         """Of the mask."""

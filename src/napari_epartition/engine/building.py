@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import operator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -51,11 +50,7 @@ def _store_block(frame: FramePlan, store: Store, number: int) -> GraphSize:
     frame = frame.for_block(_context(frame, core))
     if store.claim(frame.time, number, partial(_key, frame, core)):
         block = build_block(frame, core)
-        writes = [
-            partial(store.superpixels.write, frame.time, core, block.nodes),
-            partial(store.boundary.write, frame.time, core, block.boundary),
-        ]
-        in_threads("Storing", operator.call, writes)
+        store.save_pixels(frame.time, core, block.nodes, block.boundary)
         store.save_graph(frame.time, number, block.graph)
         graph = block.graph.patch.graph
     else:

@@ -14,7 +14,6 @@ from ..runtime.compiled import kernel
 from ..runtime.monitor import report
 from ..store.canvas import Canvas
 from ..store.labels import Labels
-from ..store.stack import Stack
 
 # Corners of pixels as (x, y), with (0, 0) at the top left of the first pixel. The first ring is the
 # outline, and any others are holes. No ring touches itself.
@@ -78,7 +77,7 @@ def polygons(mask: Array, corner: tuple[int, ...] = (0, 0)) -> list[Polygon]:
     return found
 
 
-def outlines(labels: Labels, nucleus_mask: Stack | None = None) -> Iterator[Outline]:
+def outlines(labels: Labels, nucleus_mask: Labels | None = None) -> Iterator[Outline]:
     """Frame by frame, and within a frame by where they lie, so that a store is read once."""
     finest = labels.levels[0]
     for time in range(finest.frame_count):

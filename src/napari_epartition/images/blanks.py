@@ -21,7 +21,7 @@ from ..runtime.arrays import Array, Box
 from ..runtime.threads import in_threads
 from . import boxes
 from .nearby import highest_nearby
-from .signal import is_textured, percentiles, shows_something
+from .signal import in_order, is_textured, percentiles, pixels_on, shows_something
 
 LEAST_AREA = 24  # pixels: a bar of 2 x 12
 RIM = 2  # pixels beside a blank, which smoothing or interpolation may have mixed with it
@@ -87,12 +87,14 @@ def _in_channel(raw: Array, box: Box, channel: int) -> list[Blank]:
         return []
     blanks = []
     unexplained = np.isfinite(plane)
+    ordered = _ordered(plane, unexplained)
     for is_high in (False, True):
         for _ in range(VALUES_TRIED):
             if not unexplained.any():
                 break
             values = plane if unexplained.all() else plane[unexplained]
-            suspect = _Suspect(plane, unexplained, values.max() if is_high else values.min())
+            value = values.max() if is_high else values.min()
+            suspect = _Suspect(plane, unexplained, ordered, value)
             if blank := suspect.as_blank(channel, box, is_high):
                 blanks.append(blank)
                 unexplained = unexplained & ~suspect.with_rim
@@ -100,16 +102,22 @@ def _in_channel(raw: Array, box: Box, channel: int) -> list[Blank]:
                 unexplained = unexplained & ~suspect.equal
             else:
                 break
+            ordered = _ordered(plane, unexplained)
     return blanks
 
 
-def _levels(plane: Array, counted: Array) -> tuple[float, ...]:
-    """The low end, the median and the high end of the counted pixels; NaN if there are none."""
+def _ordered(plane: Array, counted: Array) -> Array:
+    """A sample of the counted pixels, from the lowest up."""
     stride = max(1, round(math.sqrt(plane.size / PIXELS_FOR_PERCENTILES)))
-    values = plane[::stride, ::stride][counted[::stride, ::stride]]
-    if values.size == 0:
+    (values,) = pixels_on(plane[None, ::stride, ::stride], counted[::stride, ::stride])
+    return in_order(values)
+
+
+def _levels(ordered: Array) -> tuple[float, ...]:
+    """The low end, the median and the high end; NaN if there are no values."""
+    if ordered.size == 0:
         return (math.nan,) * len(PERCENTILES)
-    return tuple(percentiles(values, PERCENTILES).tolist())
+    return tuple(percentiles(ordered, PERCENTILES).tolist())
 
 
 @dataclass(frozen=True)
@@ -118,6 +126,7 @@ class _Suspect:
 
     plane: Array
     unexplained: Array
+    ordered: Array  # a sample of the unexplained pixels
     value: Any
 
     @cached_property
@@ -134,7 +143,7 @@ class _Suspect:
 
     @cached_property
     def _others(self) -> tuple[float, ...]:
-        return _levels(self.plane, self.unexplained & ~self.equal)
+        return _levels(self.ordered[self.ordered != self.value])
 
     def _is_beyond_others(self, gap: float) -> bool:
         low, _, high = self._others
@@ -161,7 +170,7 @@ class _Suspect:
         if not self.is_far_from_most or (value >= 0 and not self._has_area):
             return None  # hot pixels are mended, and not left out
         rest = self.unexplained & ~self.with_rim
-        low, median, high = _levels(self.plane, rest)
+        low, median, high = _levels(_ordered(self.plane, rest))
         if not high > low:
             return None
         gap = (value - high if is_high else low - value) / (high - low)
@@ -198,8 +207,10 @@ class _Suspect:
         for side in (labels[0], labels[-1], labels[:, 0], labels[:, -1]):
             long_contacts = np.flatnonzero(np.bincount(side) > LONG_CONTACT * len(side))
             cut_off |= {side[0], side[-1], *long_contacts}
-        ranks = (np.cumsum(is_large) * is_large).astype(np.int32)
-        extents = ndimage.find_objects(ranks.take(labels))
+        ranks = (np.cumsum(is_large) * is_large).astype(np.min_scalar_type(is_large.sum()))
+        ranked = np.zeros(labels.shape, ranks.dtype)
+        ranked[self.equal] = ranks[labels[self.equal]]
+        extents = ndimage.find_objects(ranked)
         pieces = []
         for label, extent in zip(np.flatnonzero(is_large).tolist(), extents, strict=True):
             area = int(areas[label])

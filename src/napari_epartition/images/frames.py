@@ -151,7 +151,8 @@ class Frame:
         raw = self.raw(box)
         flawed = self._flawed(raw, box)
         origin = self.origin.astype(np.result_type(raw.dtype, np.float32)).reshape(-1, 1, 1, 1)
-        pixels = np.empty(raw.shape, np.float32)
+        # With ``where``, numpy also reads the output, and would warn of a NaN left in its memory.
+        pixels = (np.empty if flawed is None else np.zeros)(raw.shape, np.float32)
         np.subtract(
             raw, origin, pixels, where=True if flawed is None else ~flawed, casting="unsafe"
         )
@@ -181,10 +182,11 @@ class Frame:
     def _flawed(self, raw: Array, box: Box) -> Array | None:
         """A margin, and a pixel that is no number in one channel, count in all channels."""
         is_inside = boxes.contains(self.field, box)
-        if is_inside and not self.blanks and _are_all_numbers(raw):
+        are_numbers = _are_all_numbers(raw)
+        if is_inside and are_numbers and not self.blanks:
             return None
         flawed = self._blank(raw, box)
-        if not _are_all_numbers(raw):
+        if not are_numbers:
             flawed |= ~is_number(raw).all(0)
         if not is_inside:
             in_margin = np.ones(raw.shape[1:], bool)

@@ -11,7 +11,8 @@ import numpy as np
 
 from ..runtime.arrays import Array, Box
 from ..runtime.compiled import kernel
-from .boxes import whole
+from ..runtime.threads import in_threads
+from .boxes import SLAB, grid, whole
 
 
 class Taps(NamedTuple):
@@ -95,7 +96,9 @@ class Resampling:
             for n_in, n_out, part, blur in parts
         ]
         self._order = np.argsort(np.divide(shape_out, shape_in), kind="stable").tolist()
-        if np.prod(shape_out) > np.prod(shape_in):  # the last axis is slowest: do it while small
+        if math.prod(shape_out) > math.prod(
+            shape_in
+        ):  # the last axis is slowest: do it while small
             self._order.reverse()
         self.source: Box = tuple(taps.source for taps in self._taps)
 
@@ -108,11 +111,26 @@ class Resampling:
             before = data.shape[:axis]
             after = data.shape[axis + 1 :]
             folded = np.ascontiguousarray(data, np.float32).reshape(
-                int(np.prod(before)), data.shape[axis], -1
+                math.prod(before), data.shape[axis], -1
             )
             data = np.empty((*before, len(index), *after), np.float32)
             _filter(folded, index, weight, data.reshape(len(folded), len(index), -1))
         return data
+
+
+def resized(data: Array, shape: Sequence[int]) -> Array:
+    """From (channel, z, y, x) to another shape of (z, y, x), on all cores."""
+    shape_in = data.shape[1:]
+    result = np.empty((len(data), *shape), np.float32)
+
+    def fill(part: Box) -> None:
+        resample = Resampling(shape_in, shape, part)
+        result[:, *part] = resample(data[:, *resample.source])
+
+    depth, height, width = shape
+    count = math.ceil(max(data.size, result.size) / SLAB)
+    in_threads("Resampling", fill, grid(shape, (depth, math.ceil(height / count), width)))
+    return result
 
 
 def scaled_shape(shape: Sequence[int], zooms: Array) -> tuple[int, ...]:

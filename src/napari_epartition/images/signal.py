@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
-from functools import partial, reduce
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..runtime.arrays import Array
+from ..runtime.compiled import kernel
 from ..runtime.threads import in_threads
 from .nearby import lowest_nearby
 
@@ -37,15 +39,36 @@ class _Level(NamedTuple):
 
 def block_sums(planes: Array, side: int) -> Array:
     """Over squares of the last two axes. What is left over at the ends is dropped."""
-    rows, columns = (length // side for length in planes.shape[-2:])
-    planes = planes[..., : rows * side, : columns * side]
-    strips = planes.reshape(*planes.shape[:-2], rows, side, columns * side).sum(-2)
-    return reduce(np.add, (strips[..., k::side] for k in range(side)))
+    *leading, height, width = planes.shape
+    stack = np.ascontiguousarray(planes, np.float32).reshape(math.prod(leading), height, width)
+    return _block_sums(stack, side).reshape(*leading, height // side, width // side)
 
 
-def percentiles(values: Array, shares: Sequence[float]) -> Array:
-    """The nearest values, along the last axis. A sort of floats is faster than `np.percentile`."""
-    ordered = np.sort(values.astype(np.promote_types(values.dtype, np.float32), copy=False))
+@kernel
+def _block_sums(planes: Array, side: int) -> Array:
+    count, height, width = planes.shape
+    sums = np.zeros((count, height // side, width // side), np.float32)
+    strip = np.empty(width, np.float32)
+    for plane in range(count):
+        for row in range(height // side):
+            strip[:] = 0
+            for y in range(row * side, (row + 1) * side):
+                for x in range(width):
+                    strip[x] += planes[plane, y, x]
+            for within in range(side):
+                shifted = strip[within:]
+                for column in range(width // side):
+                    sums[plane, row, column] += shifted[np.uint32(column * side)]
+    return sums
+
+
+def in_order(values: Array) -> Array:
+    """Sorted along the last axis, as floats. That is faster than `np.percentile`."""
+    return np.sort(values.astype(np.promote_types(values.dtype, np.float32), copy=False))
+
+
+def percentiles(ordered: Array, shares: Sequence[float]) -> Array:
+    """The nearest of some values that are `in_order`."""
     ranks = np.rint(np.divide(shares, 100) * (ordered.shape[-1] - 1)).astype(int)
     return ordered[..., ranks].T
 

@@ -66,7 +66,7 @@ def neighbours(
     spacing: Sequence[float] | None = None,
     unit: str | None = None,
 ) -> pd.DataFrame:
-    """One row for each pair of labels that touch, with the size of the pixel faces they share.
+    """One row for each pair of labels that touch, with the length or area of their border.
 
     With a ``boundary`` map of the labels' shape, also its mean along each border. The other
     arguments are as for `measure`.

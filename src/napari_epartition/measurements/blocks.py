@@ -43,17 +43,10 @@ class Totals(NamedTuple):
         )
 
 
-class Borders(NamedTuple):
-    label: Array  # the lower of the two
-    neighbour: Array
-    length: Array
-    strength: Array  # summed along its length
-
-
 class Block(NamedTuple):
     totals: Totals
     corners: Array  # rows of (label, z, y, x)
-    borders: Borders
+    pairs: Array  # rows of the ids of two regions that touch, each pair once
 
 
 def joined(blocks: list[Block]) -> Block:
@@ -61,20 +54,12 @@ def joined(blocks: list[Block]) -> Block:
     by_id = np.argsort(Totals._make(totals).ids, kind="stable")
     points = np.concatenate([block.corners for block in blocks])
     by_label = np.argsort(points[:, 0], kind="stable")
-
-    borders = Borders._make(map(np.concatenate, zip(*(b.borders for b in blocks), strict=True)))
-    by_pair = np.lexsort((borders.neighbour, borders.label))
-    label, neighbour, length, strength = (column[by_pair] for column in borders)
-    starts = starts_of(label, neighbour)
+    pairs = np.concatenate([block.pairs for block in blocks])
+    pairs = pairs[np.lexsort(pairs.T)]
     return Block(
         Totals._make(values[..., by_id] for values in totals).reduced(),
         points[by_label],
-        Borders(
-            label[starts],
-            neighbour[starts],
-            np.add.reduceat(length, starts),
-            np.add.reduceat(strength, starts),
-        ),
+        pairs[starts_of(*pairs.T)],
     )
 
 
@@ -85,14 +70,13 @@ class BlockMeasurer:
     labels: Lazy
     frame: Frame
     with_intensity: bool
-    boundary: Lazy | None = None
     edge_cells: Lazy | None = None
 
     def __call__(self, core: Box) -> Block:
         outer = boxes.grown(core, (PAD,) * 3, self.frame.shape)
         inner = boxes.relative(core, outer)
-        ids, labels = _numbered(self._fetch(self.labels, outer))
-        borders = self._borders(*self._with_edge_cells(ids, labels, outer), outer, inner)
+        ids, labels = numbered(self._fetch(self.labels, outer))
+        pairs = _pairs(*self._with_edge_cells(ids, labels, outer), inner)
         runs = find_runs(labels[inner])
         outlines = self._outlines(runs, labels, inner)
         values = self._intensities(runs, core)
@@ -100,7 +84,7 @@ class BlockMeasurer:
         z, y, x = boxes.corner(core)
         runs = Runs(ids[runs.label], runs.z + z, runs.y + y, runs.first + x, runs.last + x)
         totals = Totals(runs.label, *moments(runs), outlines, self._on_edge(runs), *values)
-        return Block(totals.reduced(), corners(runs.ends()), borders)
+        return Block(totals.reduced(), corners(runs.ends()), pairs)
 
     def _fetch(self, data: Lazy, box: Box) -> Array:
         (pixels,) = fetch(data, self.frame.image.label_axes, self.frame.time, box)
@@ -110,21 +94,9 @@ class BlockMeasurer:
         """They get negative ids."""
         if self.edge_cells is None:
             return ids, labels
-        edge_ids, dropped = _numbered(self._fetch(self.edge_cells, outer))
+        edge_ids, dropped = numbered(self._fetch(self.edge_cells, outer))
         is_dropped = (labels == 0) & (dropped > 0)
         return np.r_[ids, -edge_ids], np.where(is_dropped, dropped + len(ids), labels)
-
-    def _borders(self, ids: Array, labels: Array, outer: Box, inner: Box) -> Borders:
-        strength = np.zeros(labels.shape, np.float32)
-        if self.boundary is not None:
-            strength[:] = np.nan_to_num(self._fetch(self.boundary, outer), nan=1)
-        voxel = np.array(self.frame.image.voxel)
-        if self.frame.ndim == 2:
-            voxel[0] = 1  # so that a face's area is its length
-        graph = border_graph(labels, strength, voxel, inner)
-        graph = graph.only(graph.edges[:, 0] > 0)
-        label, neighbour = ids[graph.edges].T
-        return Borders(label, neighbour, graph.lengths, graph.lengths * graph.weights)
 
     def _outlines(self, runs: Runs, labels: Array, inner: Box) -> Array:
         padding = [
@@ -155,7 +127,12 @@ class BlockMeasurer:
         return on_edge
 
 
-def _numbered(labels: Array) -> tuple[Array, Array]:
+def _pairs(ids: Array, labels: Array, inner: Box) -> Array:
+    edges = border_graph(labels, np.zeros(labels.shape, np.float32), np.ones(3), inner).edges
+    return ids[edges[edges[:, 0] > 0]]
+
+
+def numbered(labels: Array) -> tuple[Array, Array]:
     """Ids, and int32 indices into them that keep 0 as 0."""
     highest = labels.max()
     is_in_range = labels.min() >= 0 and float(highest) < 2**63

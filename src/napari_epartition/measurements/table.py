@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -23,6 +24,7 @@ from .blocks import Block, BlockMeasurer, Totals, joined
 from .compartments import CompartmentMeasurer, Compartments
 from .hulls import hull_sizes, starts_of
 from .outlines import GRAZED
+from .pairs import borders_in, joined_borders
 
 STAGE = "Measuring"
 LAZY_BLOCK = {2: (1, 2048, 2048), 3: (128, 256, 256)}
@@ -79,8 +81,8 @@ def region_table(
 def neighbour_table(labels: Lazy, image: Image, boundary: Lazy | None) -> pd.DataFrame:
     by_frame = []
     for frame in _frames(image):
-        block = joined(_in_blocks(BlockMeasurer(labels, frame, False, boundary), labels, frame))
-        borders = block.borders
+        work = partial(borders_in, labels, boundary, frame)
+        borders = joined_borders(_in_blocks(work, labels, frame))
         kind = "length" if frame.ndim == 2 else "area"
         columns = {
             "label": borders.label,
@@ -137,7 +139,7 @@ def _shape_columns(block: Block, hulls: Array, frame: Frame) -> Columns:
     # Of the ellipse or ellipsoid with the same second moments, shortest first.
     minor, *_, major = np.sqrt(4 * (ndim + 2) * variances.T)
     roundness = np.divide(minor, major, out=np.ones(len(major)), where=major > 0)
-    touching = np.r_[block.borders.label, block.borders.neighbour]
+    touching = block.pairs.ravel()
     in_pairs = np.searchsorted(totals.ids, touching[touching > 0])
 
     grazed = GRAZED * image.pixel if ndim == 2 else 0

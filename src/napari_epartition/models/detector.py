@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from scipy.special import expit
 
 from ..images.nearby import highest_nearby
 from ..runtime.arrays import Array
+from ..runtime.compiled import kernel
 from ..runtime.onnx import new_session
 from .weights import Tensors
 
@@ -56,30 +58,43 @@ class Prediction:
         (boundary,) = self._chances(self.logits[:, HEADS.index(content), :1])
         return boundary
 
-    def crests(self, content: str) -> Array:
-        """How high the boundary map gets in each of the survey's cells."""
-        logits = self.logits[:, HEADS.index(content), 0]
-        planes, _, _, _, width = logits.shape
+    def crests(self, contents: Sequence[str] = HEADS) -> dict[str, Array]:
+        """How high the boundary map of each content gets in each of the survey's cells."""
+        logits = self.logits[:, [HEADS.index(content) for content in contents], 0].swapaxes(0, 1)
+        *leading, _, _, _, width = logits.shape
         side = SURVEY_CELL // 2
-        strips = logits.reshape(planes, 4, -1, side, width).max((1, 3))
+        strips = logits.reshape(*leading, 4, -1, side, width).max((2, 4))
         highest = reduce(np.maximum, (strips[..., x::side] for x in range(side)))
         _, rows, columns = self.survey.objects.shape
-        return expit(highest[:, :rows, :columns])
+        return dict(zip(contents, expit(highest[..., :rows, :columns]), strict=True))
 
     def is_unsure(self, content: str) -> bool:
         """Whether there is a faint border somewhere, with no clear one within a diameter."""
-        crests = self.crests(content)
+        crests = self.crests([content])[content]
         return bool(((crests > FAINT_BORDER) & (highest_nearby(crests, 2) < CLEAR_BORDER)).any())
 
     def _chances(self, logits: Array) -> Array:
         """As (map, plane, y, x)."""
-        cells = 0.5 + 0.5 * np.tanh(0.5 * logits)  # the logistic function, without overflow
-        planes, maps, _, _, rows, columns = cells.shape
-        pixels = np.empty((maps, planes, 2 * rows, 2 * columns), np.float32)
-        for y, x in np.ndindex(2, 2):
-            pixels[..., y::2, x::2] = cells[:, :, y, x].swapaxes(0, 1)
+        cells = 0.5 * logits
+        np.tanh(cells, out=cells)  # the logistic function is (1 + tanh(x / 2)) / 2
         height, width = self.shape
-        return pixels[..., :height, :width]
+        return _as_pixels(cells)[..., :height, :width]
+
+
+@kernel
+def _as_pixels(cells: Array) -> Array:
+    """Put the four pixels of each cell in their places, and bring them from [-1, 1] to [0, 1]."""
+    planes, maps, _, _, rows, columns = cells.shape
+    pixels = np.empty((maps, planes, 2 * rows, 2 * columns), np.float32)
+    half = np.float32(0.5)
+    for plane, one, y in np.ndindex(planes, maps, 2 * rows):
+        line = pixels[one, plane, y]
+        left = cells[plane, one, y % 2, 0, y // 2]
+        right = cells[plane, one, y % 2, 1, y // 2]
+        for column in range(columns):
+            line[2 * column] = half + half * left[column]
+            line[2 * column + 1] = half + half * right[column]
+    return pixels
 
 
 @dataclass(frozen=True, eq=False)

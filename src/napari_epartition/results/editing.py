@@ -11,11 +11,12 @@ import numpy as np
 from ..corrections.correction import Correction
 from ..corrections.evidence import Evidence
 from ..store.canvas import Canvas
-from ..store.labels import Labels
+from ..store.labels import Edits, Labels
 from ..store.stack import Stack
 from .segmentation import Segmentation
 
 if TYPE_CHECKING:
+    from ..corrections.adding import Outline
     from ..corrections.editor import Editor
 
 
@@ -59,6 +60,7 @@ def evidence_of(segmentation: Segmentation, time: int) -> Evidence:
         seeds=frame.guides.seeds,
         size=frame.plan.size,
         is_tissue=frame.plan.content not in ("objects", "cells"),
+        grow=frame.plan.grow,
     )
 
 
@@ -81,9 +83,23 @@ def _with_edits(before: Segmentation, editor: Editor) -> Segmentation:
     reports[canvas.time] = replace(reports[canvas.time], count=canvas.count)
     dropped = dict(sorted(editor.dropped(before.dropped).items()))
     changed = (*before.changed, *((canvas.time, box) for box in canvas.written))
-    return replace(
+    after = replace(
         before, labels=canvas.labels, reports=tuple(reports), dropped=dropped, changed=changed
     )
+    for region, outline in editor.added.items():
+        after = _with_nucleus(after, canvas.time, region, outline)
+    return after
+
+
+def _with_nucleus(before: Segmentation, time: int, region: int, outline: Outline) -> Segmentation:
+    """Where the nuclei are the objects before growing, one that was added is a nucleus too."""
+    mask = before.nucleus_mask
+    if before.plan.nuclei or mask is None:
+        return before
+    block = np.where(outline.inside, region, mask.read(time, outline.box))
+    earlier = mask.edits.get(time, Edits({}, {}))
+    edits = Edits(earlier.cells | mask.cells_with(time, outline.box, block), {})
+    return replace(before, added_nuclei=mask.with_edits(time, edits).edits)
 
 
 def with_labels(before: Segmentation, shown: Stack) -> Segmentation:

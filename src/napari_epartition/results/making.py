@@ -44,7 +44,7 @@ def run(
     needs.check_plan(plan, in_memory=out is None)
     if out is None:
         store = MemoryStore.create(plan.image)
-        return _carry_out(plan, samples, store, corrections, store.new_labels())
+        return _carry_out(plan, samples, store, corrections)
 
     from ..store import disk  # zarr takes long to import
 
@@ -88,9 +88,9 @@ def _carry_out(
     samples: Samples,
     store: Store,
     corrections: Sequence[Correction],
-    levels: list[Stack],
+    levels: list[Stack] | None = None,
 ) -> Segmentation:
-    layers = {LABELS: levels}
+    layers = {}
     if plan.nuclei:
         request = nuclei.request_for(replace(samples.request, settings=plan.settings))
         own_samples = samples.for_channel(request)
@@ -98,6 +98,7 @@ def _carry_out(
         fill_pyramid(layers[NUCLEUS_MASK])
         samples.guides = replace(samples.guides, nuclei=_as_guide(layers[NUCLEUS_MASK]))
     frames = build_frames(plan, samples, store)
+    layers[LABELS] = levels or store.new_labels()  # now, they can take the memory of the maps
     return _labelled(plan, store, frames, plan.settings.granularity, corrections, layers)
 
 

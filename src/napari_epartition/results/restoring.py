@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..corrections.correction import Correction
 from ..engine import painting
-from ..engine.run import LABELS
+from ..engine.run import LABELS, NUCLEUS_MASK
 from ..planning.guides import Guide, Guides
 from ..planning.limits import is_large
 from ..planning.request import Request
@@ -44,7 +44,9 @@ def run_anywhere(
 
 def restored(request: Request, guides: Guides, kept: Kept) -> Segmentation:
     """The image is segmented again, for the borders that corrections and the slider go by."""
-    made = run_anywhere(request, guides)
+    # Unless the nuclei were kept too, only the corrections know those that were added.
+    lacks_nuclei = request.settings.grow and NUCLEUS_MASK not in kept.layers
+    made = run_anywhere(request, guides, kept.corrections if lacks_nuclei else ())
     store = made.store
     layers = {LABELS: made.labels.levels, **made.layers}
     reports = list(made.reports)
@@ -64,4 +66,5 @@ def restored(request: Request, guides: Guides, kept: Kept) -> Segmentation:
         reports=tuple(reports),
         corrections=kept.corrections,
         dropped=kept.dropped,
+        changed=(),
     )

@@ -17,8 +17,8 @@ from ..planning.plan import Plan
 from ..runtime.arrays import Array, Box, Lazy
 from ..settings.options import Settings
 from ..store.canvas import Canvas
-from ..store.labels import Labels
-from ..store.stack import Layers, Stack
+from ..store.labels import Edits, Labels
+from ..store.stack import Layers
 from ..store.store import Store
 
 
@@ -36,6 +36,7 @@ class Segmentation:
     reports: tuple[Report, ...]
     corrections: tuple[Correction, ...] = ()
     dropped: Mapping[int, str] = field(default_factory=dict)
+    added_nuclei: Mapping[int, Edits] = field(default_factory=dict)  # by frame, on their layer
     changed: tuple[tuple[int, Box], ...] = ()  # the frames and boxes that the latest edit wrote
 
     @property
@@ -56,12 +57,21 @@ class Segmentation:
         return self.frames[0].plan.guides.labels is not None
 
     @property
-    def nucleus_mask(self) -> Stack | None:
-        return self.layers[NUCLEUS_MASK][0] if NUCLEUS_MASK in self.layers else None
+    def nucleus_mask(self) -> Labels | None:
+        """With an id for each nucleus, whichever cell it lies in."""
+        if NUCLEUS_MASK not in self.layers:
+            return None
+        return Labels(self.layers[NUCLEUS_MASK], self.added_nuclei)
+
+    @property
+    def other_layers(self) -> dict[str, Labels]:
+        """``layers``, with what corrections have added."""
+        layers = {name: Labels(levels) for name, levels in self.layers.items()}
+        return layers | {NUCLEUS_MASK: self.nucleus_mask} if self.nucleus_mask else layers
 
     def read_nuclei(self, time: int, box: Box, level: int = 0) -> Array:
         """They take their ids from the labels, so they follow every correction."""
-        mask = self.layers[NUCLEUS_MASK][level].read(time, box)
+        mask = self.other_layers[NUCLEUS_MASK].read(time, box, level)
         return np.where(mask > 0, self.labels.read(time, box, level), 0)
 
     @cached_property

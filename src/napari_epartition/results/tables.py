@@ -13,7 +13,7 @@ from .segmentation import Segmentation
 
 def regions(segmentation: Segmentation) -> pd.DataFrame:
     axes = segmentation.image.label_axes
-    layers = {name: levels[0].as_array(axes) for name, levels in segmentation.layers.items()}
+    layers = {name: one.as_arrays(axes)[0] for name, one in segmentation.other_layers.items()}
     is_photograph = segmentation.measured.data is segmentation.image.data
     further = Further(
         nucleus_mask=layers.get(NUCLEUS_MASK),

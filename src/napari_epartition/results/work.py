@@ -80,8 +80,8 @@ def save(labelled: Segmentation, path: Path, *, overwrite: bool) -> None:
             write_store(part / "nuclei", image, labelled.read_nuclei)
         work = part / WORK
         zarr.open_group(work, mode="w", zarr_format=2)
-        for name, levels in labelled.layers.items():
-            write_store(work / name, image, levels[0].read)
+        for name, layer in labelled.other_layers.items():
+            write_store(work / name, image, layer.read)
         guides = {name: getattr(labelled.frames[0].plan.guides, name) for name in GUIDES}
         guides = {name: guide for name, guide in guides.items() if guide}
         for name, guide in guides.items():

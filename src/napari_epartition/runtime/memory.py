@@ -2,8 +2,12 @@
 
 import psutil
 
+ALWAYS_FREE = 50e6  # bytes. Asking for less would be a noticeable part of a small run.
+
 
 def require_memory(needed: float, what: str, advice: str) -> None:
+    if needed < ALWAYS_FREE:
+        return
     free = psutil.virtual_memory().available
     if needed > free:
         raise MemoryError(

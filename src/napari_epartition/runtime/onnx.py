@@ -28,6 +28,9 @@ def new_session(graph: bytes, tensors: Mapping[str, Array]) -> Any:
     onnxruntime = load_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # the threads are ours, one to a block
+    options.enable_mem_pattern = (
+        False  # nearly each block has a new shape, and would be planned anew
+    )
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in tensors.values()]
     if values:
         options.add_external_initializers(list(tensors), values)

@@ -164,6 +164,8 @@ class Settings:
     def __post_init__(self) -> None:
         for item in fields(self):
             value = getattr(self, item.name)
+            if value is item.default:
+                continue
             is_open = value is None or (isinstance(value, str) and value == AUTO)
             if is_open and item.default is None:
                 value = None

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from ..runtime.arrays import Array
 from ..runtime.compiled import kernel
@@ -101,15 +100,51 @@ def count(labels: Array) -> int:
 
 def merge_parallel(n_nodes: int, edges: Array, weights: Array, lengths: Array) -> Graph:
     """Make one edge of those between the same nodes: lengths add, and weights average."""
-    ends = np.minimum(*edges.T), np.maximum(*edges.T)
-    # Complex entries let one pass sum both the lengths and the weighted lengths.
-    sums = lengths.astype(complex)
-    np.multiply(lengths, weights, out=sums.imag)
-    by_row = sparse.coo_array((sums, ends), (n_nodes, n_nodes)).tocsr()
-    del sums, ends  # on the largest graphs, this is the peak of a run's memory
-    table = by_row.tocoo(copy=False)
-    merged = np.column_stack([table.row, table.col]).astype(np.int32, copy=False)
-    return Graph(n_nodes, merged, table.data.imag / table.data.real, table.data.real.copy())
+    first = np.minimum(*edges.T).astype(np.int32, copy=False)
+    second = np.maximum(*edges.T).astype(np.int32, copy=False)
+    order = np.arange(len(edges), dtype=np.int32)
+    order = _ordered_by(first, _ordered_by(second, order, n_nodes), n_nodes)
+    weights = np.ascontiguousarray(weights, float)
+    lengths = np.ascontiguousarray(lengths, float)
+    pairs, weights, lengths = _merged(first, second, weights, lengths, order)
+    return Graph(n_nodes, pairs.copy(), weights.copy(), lengths.copy())  # without the spare room
+
+
+@kernel
+def _ordered_by(nodes: Array, order: Array, n_nodes: int) -> Array:
+    """A stable counting sort of some edges, by one of their ends."""
+    place = np.zeros(n_nodes + 1, np.int32)
+    for node in nodes:
+        place[node + 1] += 1
+    for node in range(n_nodes):
+        place[node + 1] += place[node]
+    ordered = np.empty_like(order)
+    for edge in order:
+        ordered[place[nodes[edge]]] = edge
+        place[nodes[edge]] += 1
+    return ordered
+
+
+@kernel
+def _merged(
+    first: Array, second: Array, weights: Array, lengths: Array, order: Array
+) -> tuple[Array, Array, Array]:
+    """The edges, weights and lengths. Parallel edges follow each other in ``order``."""
+    pairs = np.empty((len(order), 2), np.int32)  # only the pages that are written take up memory
+    weighted = np.empty(len(order))
+    total = np.empty(len(order))
+    last = -1
+    for edge in order:
+        if last < 0 or first[edge] != pairs[last, 0] or second[edge] != pairs[last, 1]:
+            last += 1
+            pairs[last, 0] = first[edge]
+            pairs[last, 1] = second[edge]
+            weighted[last] = total[last] = 0
+        weighted[last] += lengths[edge] * weights[edge]
+        total[last] += lengths[edge]
+    for pair in range(last + 1):
+        weighted[pair] /= total[pair]
+    return pairs[: last + 1], weighted[: last + 1], total[: last + 1]
 
 
 @kernel

@@ -72,13 +72,11 @@ class Canvas:
         if not differs.any():
             return
         touched = np.union1d(before[differs], block[differs])
-        changed = boxes.shifted(boxes.around(differs), box)
-        for cell in self.labels.cells_in(changed):
-            pixels = np.array(self.labels.read(self.time, cell))
-            shared = boxes.overlap(cell, changed) or ()
-            pixels[boxes.relative(shared, cell)] = block[boxes.relative(shared, box)]
-            self._edits.cells[boxes.corner(cell)] = pixels
-            self._decoded[boxes.corner(cell)] = pixels
+        extent = boxes.around(differs)
+        changed = boxes.shifted(extent, box)
+        cells = self.labels.cells_with(self.time, changed, block[extent])
+        self._edits.cells.update(cells)
+        self._decoded.update(cells)
         for region in touched[touched > 0].tolist():
             self._edits.extents[region] = self._find(region, changed)
         self.written.append(changed)

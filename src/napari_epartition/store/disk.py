@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import errno
 import math
+import operator
 import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,8 +22,10 @@ from filelock import FileLock, Timeout
 from ..formats import ome_zarr, ome_zarr_labels
 from ..graph.block import BlockGraph
 from ..images.image import Image
+from ..runtime.arrays import Array, Box
 from ..runtime.cluster import scheduled
 from ..runtime.files import refuse_existing, remove, whole_file
+from ..runtime.threads import in_threads
 from .stack import Layers, Stack
 
 T = TypeVar("T")
@@ -64,6 +68,13 @@ class DiskStore:
         graph_path.unlink(missing_ok=True)
         key_path.write_text(wanted, "ascii")
         return True
+
+    def save_pixels(self, time: int, box: Box, superpixels: Array, boundary: Array) -> None:
+        writes = [
+            partial(self.superpixels.write, time, box, superpixels),
+            partial(self.boundary.write, time, box, boundary),
+        ]
+        in_threads("Storing", operator.call, writes)
 
     def save_graph(self, time: int, block: int, graph: BlockGraph) -> None:
         with whole_file(self._graph_path(time, block)) as part:

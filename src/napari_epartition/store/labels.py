@@ -70,6 +70,16 @@ class Labels:
                 block[boxes.relative(shared, box)] = edited[_sampled(shared, strides, cell)]
         return block
 
+    def cells_with(self, time: int, box: Box, block: Array) -> dict[tuple[int, ...], Array]:
+        """Copies of the cells that a box touches, with a block written there. See `Edits`."""
+        cells = {}
+        for cell in self.cells_in(box):
+            pixels = np.array(self.read(time, cell))
+            shared = boxes.overlap(cell, box) or ()
+            pixels[boxes.relative(shared, cell)] = block[boxes.relative(shared, box)]
+            cells[boxes.corner(cell)] = pixels
+        return cells
+
     def _strides(self, level: int) -> tuple[int, ...]:
         """A coarser level takes every second pixel of the one before, along some axes."""
         strides = np.ones(3, int)

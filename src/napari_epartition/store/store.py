@@ -9,7 +9,9 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from ..graph.block import BlockGraph
+from ..images.frames import in_axes
 from ..images.image import Image
+from ..runtime.arrays import Array, Box
 from ..runtime.threads import in_threads
 from .stack import Stack
 
@@ -30,6 +32,9 @@ class Store(Protocol):
 
     def claim(self, time: int, block: int, key: Callable[[], str]) -> bool:
         """Whether the block has to be built, since no earlier run left it with this key."""
+
+    def save_pixels(self, time: int, box: Box, superpixels: Array, boundary: Array) -> None:
+        """The arrays may be kept as they are, and must not be changed afterwards."""
 
     def save_graph(self, time: int, block: int, graph: BlockGraph) -> None: ...
 
@@ -52,7 +57,15 @@ def _empty(image: Image, dtype: Any) -> Stack:
     return Stack(np.empty([image.sizes[axis] for axis in axes], dtype), axes)
 
 
-@dataclass(frozen=True, eq=False)
+def _with_block(stack: Stack, time: int, box: Box, block: Array) -> Stack:
+    """A block that fills the stack takes the place of its array, which saves a copy."""
+    if block.size < stack.data.size:
+        stack.write(time, box, block)
+        return stack
+    return replace(stack, data=np.ascontiguousarray(in_axes(block, stack.axes), stack.data.dtype))
+
+
+@dataclass(eq=False)
 class MemoryStore:
     superpixels: Stack
     boundary: Stack
@@ -64,6 +77,10 @@ class MemoryStore:
 
     def claim(self, time: int, block: int, key: Callable[[], str]) -> bool:
         return True
+
+    def save_pixels(self, time: int, box: Box, superpixels: Array, boundary: Array) -> None:
+        self.superpixels = _with_block(self.superpixels, time, box, superpixels)
+        self.boundary = _with_block(self.boundary, time, box, boundary)
 
     def save_graph(self, time: int, block: int, graph: BlockGraph) -> None:
         self.graphs[time, block] = graph

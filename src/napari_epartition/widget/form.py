@@ -152,7 +152,7 @@ class Form:
         self._name_folds()
 
     def set_quietly(self, name: str, value: Any) -> None:
-        self.state.enter(name, as_entry(name, value))
+        self.state.enter(name, as_entry(name, value), self._channel_layers)
         self._show_state()
 
     def _name_folds(self) -> None:

@@ -27,6 +27,7 @@ from .nucleus_layer import NucleusLayer, layer_data, view_of
 from .placement import Placement, move_to, transform_of
 from .source import channel_layers
 from .state import recovery
+from .state.form import SHOWN
 from .state.history import History
 from .state.measuring import KEYS
 
@@ -82,7 +83,7 @@ class Output:
     gated = Signal()
 
     def __init__(self, ready: Ready, origin: Origin, placement: Placement) -> None:
-        self.fingerprint = ""
+        self.unsaved = recovery.Unsaved("", False)
         self.left_behind: list[Correction] = []  # never saved before napari closed
         self._saved: tuple[Correction, ...] = ()
         self._start(ready, origin, placement)
@@ -108,10 +109,11 @@ class Output:
         return getattr(layer, "epartition_output", None)
 
     def _start(self, ready: Ready, origin: Origin, placement: Placement) -> None:
-        is_other_image = ready.fingerprint != self.fingerprint
+        unsaved = recovery.Unsaved(ready.fingerprint, ready.segmentation.is_imported)
+        is_other_image = unsaved != self.unsaved
+        self.unsaved = unsaved
         self.origin = origin
         self.placement = placement
-        self.fingerprint = ready.fingerprint
         self._history = History(ready.segmentation)
         self._awaits_paint = False  # napari announces some strokes before it has made them
         self._has_foreign_edits = False
@@ -119,7 +121,11 @@ class Output:
         self._table = _TableCache()
         if is_other_image:
             self._saved = ready.segmentation.corrections if ready.is_saved else ()
-            self.left_behind = [] if origin.crop else recovery.unsaved(ready.fingerprint)
+            self.left_behind = [] if origin.crop else unsaved.corrections()
+
+    @property
+    def fingerprint(self) -> str:
+        return self.unsaved.fingerprint
 
     @property
     def segmentation(self) -> Segmentation:
@@ -197,8 +203,13 @@ class Output:
         own = self._history.current.corrections
         self.left_behind = [one for one in self.left_behind if one not in own]
         is_all_saved = own == self._saved and not self.left_behind
+        typed = {name: value for name, value in self.origin.keywords.items() if name in SHOWN}
+        typed["granularity"] = self.settings.granularity
+        about = recovery.About(name=self.origin.layer.name, typed=typed)
         with suppress(OSError):  # without a writable home, there is still Save work
-            recovery.keep(self.fingerprint, () if is_all_saved else (*self.left_behind, *own))
+            if self.left_behind:  # they must still come back with their own settings
+                about = self.unsaved.about()
+            self.unsaved.keep(() if is_all_saved else (*self.left_behind, *own), about)
 
     def set_positive(self, rule: str | None) -> None:
         self.positive = rule

@@ -52,7 +52,7 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
         self.warmer = Runner(self.native)
         self.form = Form(self.viewer)
         self.correcting = CorrectPanel(self.shell, self._solve_again, self._wanted)
-        self.work = WorkPanel(self.shell, lambda: self.output, self.show_work, self._solve_again)
+        self.work = WorkPanel(self.shell, lambda: self.output, self.show_work, self._recover)
         self.tables = LiveTable(self.shell)
         self.features = Features(self.viewer)
         self.files = SettingsPanel(self.shell, self.form, lambda: self.output)
@@ -168,8 +168,11 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
                 return output
         return None
 
-    def run(self, *, starts_afresh: bool = False) -> None:
-        """With ``starts_afresh``, the corrections of the result before do not apply."""
+    def run(self, *, starts_afresh: bool = False, recovered: Sequence[Correction] = ()) -> None:
+        """With ``starts_afresh``, the corrections of the result before do not apply.
+
+        ``recovered`` ones take their place.
+        """
         order = self.form.order()
         layer = order.origin.layer
         out = None
@@ -189,13 +192,25 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             earlier.hide()
             earlier = None
             corrections = ()
-        work = partial(order.carry_out, corrections, earlier.fingerprint if earlier else "", out)
+        made_on = earlier.fingerprint if earlier else ""
+        work = partial(order.carry_out, tuple(recovered or corrections), made_on, out)
         self.shell.start(
             work, partial(self._place, earlier, corrections, order.origin, order.placement), layer
         )
         if self.tabs.currentWidget() is not self.energy:
             self._tab_before_run = self.tabs.currentIndex()
             self.tabs.setCurrentWidget(self.energy)
+
+    def _recover(self, corrections: Sequence[Correction], typed: dict[str, Any]) -> None:
+        """What had been typed comes back too, where nothing else has been since."""
+        unset = self.form.state.unset_among(typed)
+        for name, value in unset.items():
+            self.form.set_quietly(name, value)
+        if unset.keys() <= {"granularity"}:
+            self._solve_again(corrections)
+        else:
+            self.form.refresh()
+            self.run(recovered=corrections)
 
     def _slid(self) -> None:
         if self.output:

@@ -8,6 +8,7 @@ from typing import Any
 from magicgui import widgets
 from qtpy.QtWidgets import QProgressBar
 
+from ..batch.advice import for_the_widget
 from ..runtime.errors import BAD_INPUT
 from ..runtime.monitor import Progress
 from .controls import holder, note, tip
@@ -32,7 +33,7 @@ class Shell:
         self._busy_changed(False)
 
     def say(self, text: str) -> None:
-        self.message.value = text
+        self.message.value = for_the_widget(text)
         self.message.visible = bool(text)
 
     def failed(self, error: Exception) -> None:

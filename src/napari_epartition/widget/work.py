@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ..corrections.correction import Correction
 from ..results import work
@@ -16,6 +17,8 @@ from .output import Output
 from .shell import Shell
 from .state import recovery
 
+NAMES_SHOWN = 3
+
 
 class WorkPanel:
     def __init__(
@@ -23,8 +26,9 @@ class WorkPanel:
         shell: Shell,
         output: Callable[[], Output | None],
         show: Callable[[Opened], object],
-        replay: Callable[[Sequence[Correction]], None],
+        replay: Callable[[Sequence[Correction], dict[str, Any]], None],
     ) -> None:
+        """``replay`` takes corrections, and the entries of the form when they were made."""
         self._shell = shell
         self._output = output
         self._show = show
@@ -36,7 +40,7 @@ class WorkPanel:
         )
         self.notice = note()
         self._choices = row(
-            button("Recover", "Apply those corrections to this result.", self._recover),
+            button("Recover", "Bring back those corrections, and their settings.", self._recover),
             button("Discard", "Forget those corrections.", self._discard),
         )
         self.recovery = group(self.notice, self._choices, labels=False)
@@ -47,8 +51,10 @@ class WorkPanel:
         text = ""
         if output and output.left_behind:
             text = f"Never saved: {counted(len(output.left_behind), 'correction')} of this image."
-        elif not output and (images := recovery.count_images()):
-            whose = counted(images, "image")
+        elif not output and (names := recovery.names_of_images()):
+            whose = ", ".join(names[:NAMES_SHOWN])
+            if len(names) > NAMES_SHOWN:
+                whose += f" and {len(names) - NAMES_SHOWN} more"
             text = f"Unsaved corrections of {whose} were kept: open the image, and press Run."
         self.notice.value = text
         self.notice.visible = bool(text)
@@ -57,7 +63,8 @@ class WorkPanel:
     def _recover(self) -> None:
         if output := self._output():
             own = output.segmentation.corrections
-            self._replay([*(one for one in output.left_behind if one not in own), *own])
+            missing = [one for one in output.left_behind if one not in own]
+            self._replay([*missing, *own], output.unsaved.about().typed)
 
     def _discard(self) -> None:
         if output := self._output():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, MutableMapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -125,6 +125,16 @@ class FormState:
             keywords["model"] = self.teaching.model
         changed(Settings(), keywords)
         return keywords
+
+    def unset_among(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those values of options that would change an entry that is still at its default."""
+        checked = changed(Settings(), values)
+        unset = {}
+        for name in values:
+            default = as_entry(name, getattr(Settings, name))
+            if self.entry(name) == default != as_entry(name, getattr(checked, name)):
+                unset[name] = getattr(checked, name)
+        return unset
 
     def in_use(self, names: Iterable[str]) -> list[str]:
         """In words, those of these options that are not at their defaults."""

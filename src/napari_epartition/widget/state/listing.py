@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from ...batch.advice import for_the_widget
 from ...batch.entries import Entry, entries_of
 from ...batch.inputs import Input, find_sources
 from ...batch.project import Project
@@ -88,5 +89,6 @@ class Listing:
             flags = [] if excluded is None else [f"Excluded: {excluded}"]
             corrections = sum(row.get("corrections", 0) for row in entry.record.rows)
             image = entry.record.image or entry.record.name
-            rows.append((image, entry.count, corrections, " ".join([*flags, *entry.flags])))
+            remarks = for_the_widget(" ".join([*flags, *entry.flags]))
+            rows.append((image, entry.count, corrections, remarks))
         return pd.DataFrame(rows, columns=["image", "count", "fixes", "flags"])
