@@ -104,6 +104,7 @@ def _teaching(window: Window, image: Array, truth: Array) -> Iterator[Timing]:
     reviewed = _repeated(partial(window.press, segment, "Run"))
     yield "Review other labels", reviewed, timed(ep.from_labels, image, truth)[0]
     segment.form.guides["labels to review"].value = None
+    segment.form.choose(window.viewer.add_image(image))
     segment.learning.labels.value = labels
     window.press(segment, "All")
     yield "Learn, and run again", [window.press(segment, "Learn")], _once(ep.learn, image, truth)
@@ -130,7 +131,7 @@ def features() -> None:
         result = ep.segment(image)
         window = _new_window()
         window.wait(partial(window.viewer.add_image, image))
-        header(f"{side} x {side}", "widget, s", "longest stall, s", "API, s")
+        header(f"{side} x {side}", "widget, s", "API, s", "longest stall, s", "of that, collecting")
         with tempfile.TemporaryDirectory() as folder:
             paths = (Path(folder, str(number)) for number in itertools.count())
             for name, waits, api in itertools.chain(
@@ -140,8 +141,8 @@ def features() -> None:
                 _teaching(window, image, truth),
                 _going_through(window, image, Path(folder)),
             ):
-                seconds, stalls = zip(*waits, strict=True)
-                row(name, min(seconds), max(stalls), api or "")
+                worst = max(waits, key=lambda wait: wait.stall)
+                row(name, min(waits).seconds, api or "", worst.stall, worst.collecting)
             window.viewer.close()
 
 
@@ -153,7 +154,7 @@ def first_run_and_cancel() -> None:
     layer = window.viewer.add_image(image)
     segment = window.segment
     header("wait", "seconds", "longest stall, s")
-    row("The first Run, at once", *window.press(segment, "Run"))
+    row("The first Run, at once", *window.press(segment, "Run")[:2])
 
     layer.data = np.tile(image, (2, 2))
     late = []

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import itertools
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +19,7 @@ from qtpy.QtWidgets import QFileDialog, QPushButton
 class Wait(NamedTuple):
     seconds: float  # until the result is there
     stall: float  # the longest that the window did not answer, until all was quiet again
+    collecting: float  # how much of that stall was Python's garbage collector
 
 
 class Window:
@@ -49,6 +52,10 @@ class Window:
         timer = QTimer(interval=5)
         ticks = [time.perf_counter()]
         busy = []
+        collections = []  # when each began and ended
+
+        def collected(*_: object) -> None:
+            collections.append(time.perf_counter())
 
         def tick() -> None:
             ticks.append(time.perf_counter())
@@ -59,12 +66,16 @@ class Window:
 
         timer.timeout.connect(tick)
         timer.start()
+        gc.callbacks.append(collected)
         action()
         busy.append(time.perf_counter())
         loop.exec()
+        gc.callbacks.remove(collected)
         timer.stop()
         shown = next(moment for moment in ticks if moment > busy[-1])
-        return Wait(shown - ticks[0], np.diff(ticks).max())
+        start, end = max(itertools.pairwise(ticks), key=lambda gap: gap[1] - gap[0])
+        within = np.clip(collections, start, end)
+        return Wait(shown - ticks[0], end - start, float(np.diff(within)[::2].sum()))
 
     def _is_following(self) -> bool:
         is_due = any(timer.isActive() for timer in self._timers)
@@ -72,12 +83,17 @@ class Window:
 
     def press(self, widget: Any, text: str, answer: Path | None = None) -> Wait:
         """``answer`` is for the file dialog that the button opens."""
-        (button,) = (one for one in widget.native.findChildren(QPushButton) if one.text() == text)
+        (button,) = (
+            one
+            for one in widget.native.findChildren(QPushButton)
+            if one.text().split(" (")[0] == text
+        )
         with (
             patch.object(QFileDialog, "getSaveFileName", lambda *_: (str(answer), "")),
             patch.object(QFileDialog, "getExistingDirectory", lambda *_: str(answer)),
+            patch.object(widget.shell, "failed") as failed,
         ):
             waited = self.wait(button.click)
-        if answer and not answer.exists():
-            raise RuntimeError(f"{text} failed: {widget.shell.message.value}")
+        if failed.called or (answer and not answer.exists()):
+            raise RuntimeError(f"{text} failed: {failed.call_args or widget.shell.message.value}")
         return waited

@@ -65,6 +65,8 @@ class Section:
         return np.setdiff1d(self.cells, self.labels[rim])
 
     def with_lines_filled(self, size: float) -> Section:
+        if self.labels.all():
+            return self
         width = max(LINE * size, 1.5)
         labels = expand_labels(self.labels, width)
         if not labels.all():  # cells do not grow into wider gaps

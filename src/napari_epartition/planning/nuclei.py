@@ -20,7 +20,7 @@ from .request import SMALLEST_SIZE, Request
 from .sampling import sample_of
 
 NAMED = re.compile(r"dapi|hoechst|draq|h2b|\bdna\b|nucle[aiu]", re.IGNORECASE)
-NEAR = 1.7  # a factor in size
+NEAR = 1.4  # a factor in size
 LEAST_MERIT = 0.3
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from ..contours.choice import SECTION
 from ..corrections.correction import Correction
 from ..corrections.file import load_corrections
-from ..learning.sections import Example, covered_share, sections_of, typical_size
+from ..learning.sections import Example, Section, covered_share, sections_of, typical_size
 from ..planning.guides import Guide, Guides
 from ..planning.request import LARGEST_SIZE, SMALLEST_SIZE, Request
 from ..runtime.monitor import Monitor, watching
@@ -28,6 +28,7 @@ from .segmentation import Segmentation
 # The settings that still count, where the labels are given.
 KEPT = ("axes", "spacing", "unit", "channel", "overrule", "from_image", "model", "positive", "tile")
 FILLED = 0.9  # of the field: labels that cover more are tissue
+SPARSE = 0.5  # labels that cover less have more than lines between them
 
 
 def from_labels(
@@ -88,6 +89,14 @@ def imported(
     return run(request, Guides(labels=guide), corrections, out)
 
 
+def _fill_the_field(sections: Sequence[Section], size: float) -> bool:
+    """Lines of label 0 between cells count as covered. Finding them is slow, and seldom needed."""
+    share = covered_share(sections)
+    if SPARSE < share <= FILLED:
+        share = covered_share([one.with_lines_filled(size) for one in sections])
+    return share > FILLED
+
+
 def _fitted_to(labels: Guide, request: Request) -> Request:
     """With the labels' content and size, where the settings leave them open."""
     sections = [one for one in sections_of([Example(request, labels, None)]) if len(one.cells)]
@@ -96,10 +105,7 @@ def _fitted_to(labels: Guide, request: Request) -> Request:
     settings = request.settings
     size = typical_size(sections, [1.0] * len(sections))
     content = settings.content
-    if (
-        content == AUTO
-        and covered_share([one.with_lines_filled(size) for one in sections]) > FILLED
-    ):
+    if content == AUTO and _fill_the_field(sections, size):
         content = "tissue"
     if request.image.sizes["Z"] > 1:
         size /= SECTION

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -29,7 +30,7 @@ from .controls import (
     tip,
 )
 from .folder_form import FROM_SEGMENT, FolderForm
-from .opening import Opened, add_images, show_alone
+from .opening import Opened, add_images, show_alone, turns_to_show
 from .output import Output
 from .private import plain_viewer
 from .reader import image_layers
@@ -241,8 +242,15 @@ class Folder(widgets.Container):  # type: ignore[type-arg]
             self._finish_review()
             self.shell.start(
                 lambda: Opened.of(reviewing.open_image(project, name), name),
-                partial(self._opened, project, name, message),
+                partial(self._loaded, partial(self._opened, project, name, message)),
             )
+
+    def _loaded(self, show: Callable[[Opened], None], opened: Opened) -> None:
+        if self._review:  # its layers are mostly used again
+            show(opened)
+        else:
+            self._segment()
+            self.shell.in_turns(turns_to_show(self.viewer, opened, show))
 
     def _opened(self, project: Project, name: str, message: str, opened: Opened) -> None:
         before = self._review

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +29,7 @@ class Opened(NamedTuple):
     name: str
     images: list[LayerData]
     guides: dict[str, Lazy]  # by role
+    layers: Sequence[Any] = ()  # of the images, if they are in the viewer already
 
     @classmethod
     def of(cls, labelled: Segmentation, name: str) -> Opened:
@@ -41,6 +44,22 @@ class Opened(NamedTuple):
             guides[BOUNDARY_MAP] = labelled.image.data
         ready = Ready.of(labelled, fingerprint(image))._replace(is_saved=True)
         return cls(ready, name, image_layers(image, name), guides)
+
+
+def turns_to_show(
+    viewer: Any, opened: Opened, show: Callable[[Opened], object]
+) -> list[Callable[[], object]]:
+    """napari takes a tenth of a second to add a layer, so each image gets a turn of its own."""
+    layers: list[Any] = []
+
+    def add(image: LayerData) -> None:
+        layers.extend(add_images(viewer, [image], []))
+
+    def finish() -> None:
+        if all(layer in list(viewer.layers) for layer in layers):
+            show(opened._replace(layers=layers))
+
+    return [*(partial(add, image) for image in opened.images), finish]
 
 
 def add_images(viewer: Any, images: list[LayerData], spare: list[Any]) -> list[Any]:

@@ -241,7 +241,10 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
             or spare.is_edited
             or any(layer in self.form.state.teaching.checked for layer in layers)
         )
-        layer, *_ = images = add_images(self.viewer, opened.images, [] if is_needed else layers)
+        images = list(opened.layers) or add_images(
+            self.viewer, opened.images, [] if is_needed else layers
+        )
+        layer = images[0]
         if spare and images is not layers:
             spare = None
         self.form.forget(images)

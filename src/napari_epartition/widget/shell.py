@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from magicgui import widgets
@@ -66,6 +66,19 @@ class Shell:
         self._subject = subject
         self._is_replaceable = replaceable
         self.runner.start(work, then)
+
+    def in_turns(self, actions: Sequence[Callable[[], object]]) -> None:
+        """One after the other on the window's thread, which answers in between. The work counts as
+        one job: it can be cancelled, and no other starts meanwhile.
+        """
+
+        def take_turn(_: object) -> None:
+            first, *rest = actions
+            first()
+            if rest:
+                self.in_turns(rest)
+
+        self.start(lambda: None, take_turn)
 
     def cancel_unless_among(self, layers: list[Any]) -> None:
         """Stop a job whose layer is gone."""

@@ -12,7 +12,7 @@ from ..corrections.correction import Correction
 from ..results import work
 from ..runtime.words import counted
 from .controls import ask_for_folder, ask_to_open, ask_to_replace, ask_to_save, group, note, row
-from .opening import Opened
+from .opening import Opened, turns_to_show
 from .output import Output
 from .shell import Shell
 from .state import recovery
@@ -105,7 +105,7 @@ class WorkPanel:
 
         def loaded(opened: Opened | None) -> None:
             if opened:
-                self._show(opened)
+                self._shell.in_turns(turns_to_show(self._shell.viewer, opened, self._show))
             elif found := ask_to_open(
                 self.buttons.native, "Its image has moved: where is it?", "*"
             ):
