@@ -33,7 +33,14 @@ def rods(shape, lengths, width, seed=0):
 
 
 @pytest.mark.parametrize(
-    "diameters", [[60] * 30 + [12] * 60, [100] * 6 + [10] * 60, [200] * 2 + [20] * 50]
+    "diameters",
+    [
+        [60] * 30 + [12] * 60,
+        [100] * 6 + [10] * 60,
+        [200] * 2 + [20] * 50,
+        [100] * 7 + [10] * 14,
+        [50] * 9 + [6] * 19,
+    ],
 )
 def test_objects_whose_sizes_differ_up_to_tenfold_are_all_found(diameters):
     truth = scattered_discs((600, 600), diameters)

@@ -8,7 +8,16 @@ from scipy import ndimage
 
 import napari_epartition as ep
 from napari_epartition.cli.main import main
-from scenes import agreement, balls, cells_with_nuclei, count, make_discs, make_walls, photograph
+from scenes import (
+    agreement,
+    balls,
+    cells_with_nuclei,
+    count,
+    is_connected,
+    make_discs,
+    make_walls,
+    photograph,
+)
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +134,21 @@ def test_an_added_nucleus_gets_its_ring(discs, tmp_path, is_stored):
         assert row["area_pixels"] == pytest.approx(np.pi * 15**2, rel=0.1)
         assert np.asarray(again.nuclei)[32, 32] == row["label"]
     assert not np.asarray(result.nuclei)[:64, :64].any()
+
+
+def test_rings_give_way_to_an_added_nucleus():
+    large = balls((160, 160), [(80, 50), (80, 110), (25, 80), (135, 80)], 14)
+    small = balls((160, 160), [(80, 80)], 9)
+    image = photograph((large > 0) | (small > 0))
+    result = ep.segment(image, grow=18, min_size=22)
+    assert result.labels[80, 80]  # in a ring
+    added = result.add((80, 80))
+    for again in (added, added.with_granularity(0)):
+        assert agreement(np.where(small, 5, large), again.nuclei) == 1
+        assert again.measure()["nucleus_area_pixels"].iloc[-1] == pytest.approx(254, rel=0.1)
+        assert again.labels[80, [65, 69, 91, 95]].tolist() == [2, 5, 5, 3]
+        assert is_connected(again.labels)
+        assert not again.dropped
 
 
 def test_in_a_stored_movie_by_tiles(scene, result, tmp_path):

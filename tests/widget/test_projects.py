@@ -62,6 +62,47 @@ def test_corrections_that_were_never_saved_are_offered_again(viewer, widget, run
     assert not (widget.work.notice.visible or widget.stale.visible)
 
 
+def test_recovered_lengths_are_not_taken_in_another_unit(viewer, widget, run, click, discs):
+    viewer.add_image(discs)
+    boxes = widget.form.boxes
+    boxes["min_size"].value = "12"
+    run()
+    delete(widget, 32, 32)
+    widget.form.image.value = viewer.add_image(discs.copy())
+    boxes["min_size"].value, boxes["spacing"].value, boxes["unit"].value = "", "0.3", "um"
+    layer = run()
+    click("Recover")
+    assert count(layer.data) == 15
+
+
+def test_a_channel_that_was_picked_alone_is_recovered(viewer, widget, run, click):
+    image = cells_with_nuclei(2)[0]
+    _, widget.form.image.value = viewer.add_image(image, channel_axis=0)
+    delete(widget, *np.argwhere(run().data == 3)[99].tolist())
+    before = widget.output.layer.data
+    first, _ = viewer.add_image(image.copy(), channel_axis=0, translate=(1, 0))
+    widget.form.choose(first)
+    assert np.count_nonzero(run().data) > 2 * np.count_nonzero(before)
+    click("Recover")
+    assert np.array_equal(widget.output.layer.data, before)
+
+
+def test_an_image_without_a_unit_does_not_get_the_last_ones(widget, folder_widget, tmp_path, discs):
+    (tmp_path / "in").mkdir()
+    for name, unit in (("a", {"unit": "um"}), ("b", {})):
+        options = {"imagej": True, "metadata": {"axes": "YX", **unit}}
+        resolution = (2, 2) if unit else None
+        tifffile.imwrite(
+            tmp_path / f"in/{name}.tif", discs + len(unit), resolution=resolution, **options
+        )
+    folder_widget.run(tmp_path / "in", tmp_path / "out")
+    folder = folder_widget.widget
+    for name, unit in (("a", "micrometer"), ("b", "pixel")):
+        folder.open(folder.listing.names.index(name))
+        folder_widget.wait()
+        assert str(widget.form.image.value.units[0]) == str(widget.output.layer.units[0]) == unit
+
+
 def test_corrections_of_other_labels_are_offered_on_those_alone(viewer, widget, run, discs):
     def review(labels):
         widget.form.image.value = viewer.add_image(discs.copy())

@@ -27,7 +27,7 @@ ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
 ON_THE_RING = RING + np.rint(RING * np.column_stack([np.sin(ANGLES), np.cos(ANGLES)])).astype(int)
 NARROWEST = 7  # of the foreground of objects that the first look finds
 
-CLOSE_UP = 48  # pixels at the closer look's working size
+CLOSE_UP = 64  # pixels at the closer look's working size: on 48, the detector is less sure
 OCTAVES = (-2, -3)  # from the typical size, at which spots are looked at
 CONTRAST = 0.2  # of the scaled range
 FEWEST = 4  # small objects
@@ -133,4 +133,5 @@ def _chances(look: Look, closer: Look, spots: list[tuple[Spot, View]]) -> Array:
     predictions = in_threads(STAGE, closer.detector.predict, np.array_split(close_ups, 2, 1))
     objects = np.concatenate([prediction.survey.objects for prediction in predictions])
     middle = CLOSE_UP // SURVEY_CELL // 2
-    return objects[:, middle - 1 : middle + 1, middle - 1 : middle + 1].max((1, 2))
+    around = slice(middle - 2, middle + 2)
+    return objects[:, around, around].max((1, 2))

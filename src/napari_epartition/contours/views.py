@@ -14,6 +14,7 @@ from ..runtime.arrays import Array
 
 CROP = 160  # pixels at the detector's scale: seven objects across
 CROPS = 4
+LARGE = 2**18  # pixels
 BLOCK = 4  # pixels: noise averages out over a block of this side
 
 
@@ -51,7 +52,9 @@ class View:
         return View(pixels, share >= min(0.99, share.max()))  # of a thin mask, the most is left
 
     def halved(self) -> View:
-        """By the means of 2 x 2 pixels, which is far faster than zooming."""
+        """A large one by the means of 2 x 2 pixels. That is faster, but aliases a little."""
+        if self.counted.size < LARGE:
+            return self.zoomed(np.full(2, 0.5))
         pixels = block_sums(self.pixels, 2)
         pixels /= 4
         if self.counted.all():

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import ndimage
@@ -11,7 +12,6 @@ from skimage.segmentation import watershed
 from ..images import boxes
 from ..images.resample import Resampling, scaled_shape
 from ..runtime.arrays import Array, Box
-from ..store.canvas import Canvas
 from .correction import Spot
 from .evidence import Evidence
 
@@ -26,6 +26,8 @@ CLEAREST = 10  # a higher contrast says no more: the background along bright obj
 INSIDE = 1  # the markers of the watersheds
 AROUND = 2
 
+Taken: TypeAlias = Callable[[Box], Array]  # gives, for a box, where other objects are
+
 
 class Outline(NamedTuple):
     box: Box
@@ -33,13 +35,13 @@ class Outline(NamedTuple):
     contrast: float = 0.0
 
 
-def outline_at(canvas: Canvas, evidence: Evidence, spot: Spot) -> Outline:
+def outline_at(is_taken: Taken, evidence: Evidence, spot: Spot) -> Outline:
     """By the borders that the detector saw, if it saw a region there; else by the image."""
     reaches = REACHES[evidence.frame.ndim]
     if evidence.superpixels.read(evidence.frame.time, boxes.at(spot)).any():
         for reach in reaches[1:]:
-            outline = _by_boundary_map(canvas, evidence, spot, reach * evidence.size)
-            if _is_cut_off(outline, canvas.shape):
+            outline = _by_boundary_map(is_taken, evidence, spot, reach * evidence.size)
+            if _is_cut_off(outline, evidence.frame.shape):
                 continue
             if outline.inside.sum() >= _pixels_across(SMALLEST * evidence.size, evidence):
                 return outline
@@ -48,20 +50,8 @@ def outline_at(canvas: Canvas, evidence: Evidence, spot: Spot) -> Outline:
     def merit(reach: float) -> float:
         return float(outlines[reach].contrast * PER_OCTAVE ** abs(np.log2(reach)))
 
-    outlines = {one: _by_image(canvas, evidence, spot, one * evidence.size) for one in reaches}
+    outlines = {one: _by_image(is_taken, evidence, spot, one * evidence.size) for one in reaches}
     return outlines[max(outlines, key=merit)]
-
-
-def with_ring(canvas: Canvas, evidence: Evidence, outline: Outline) -> Outline:
-    """Grown into the background as far as the other objects were."""
-    if not evidence.grow:
-        return outline
-    box = evidence.frame.around(outline.box, evidence.grow)
-    inside = np.zeros(boxes.shape_of(box), bool)
-    inside[boxes.relative(outline.box, box)] = outline.inside
-    is_near = ndimage.distance_transform_edt(~inside, evidence.frame.steps) <= evidence.grow
-    is_free = (canvas.read(box) == 0) & ~evidence.is_outside(box)
-    return Outline(box, ndimage.binary_propagation(inside, mask=inside | (is_near & is_free)))
 
 
 def _pixels_across(side: float, evidence: Evidence) -> float:
@@ -81,13 +71,13 @@ def _piece_at(centre: Spot, mask: Array) -> Array:
     return np.asarray(pieces == pieces[centre])
 
 
-def _by_boundary_map(canvas: Canvas, evidence: Evidence, spot: Spot, reach: float) -> Outline:
+def _by_boundary_map(is_taken: Taken, evidence: Evidence, spot: Spot, reach: float) -> Outline:
     frame = evidence.frame
     box = frame.around(boxes.at(spot), reach)
     centre = boxes.within(spot, box)
     heights = evidence.heights(box)
     is_seen = evidence.superpixels.read(frame.time, box) > 0
-    is_free = _piece_at(centre, (canvas.read(box) == 0) & is_seen)
+    is_free = _piece_at(centre, ~is_taken(box) & is_seen)
     cores, _ = ndimage.label(is_free & (heights < CLEAR))
     is_speck = np.bincount(cores.ravel()) < _pixels_across(SPECK * evidence.size, evidence)
     cores[is_speck[cores]] = 0
@@ -95,12 +85,12 @@ def _by_boundary_map(canvas: Canvas, evidence: Evidence, spot: Spot, reach: floa
     return Outline(box, _piece_at(centre, is_free & (basins == basins[centre])))
 
 
-def _by_image(canvas: Canvas, evidence: Evidence, spot: Spot, reach: float) -> Outline:
+def _by_image(is_taken: Taken, evidence: Evidence, spot: Spot, reach: float) -> Outline:
     """Along the steepest change between the spot and a ring around it."""
     frame = evidence.frame
     box = frame.around(boxes.at(spot), reach)
     centre = boxes.within(spot, box)
-    is_free = (canvas.read(box) == 0) & ~evidence.is_outside(box)
+    is_free = ~is_taken(box) & ~evidence.is_outside(box)
     slope = _slope(frame.read(box), frame.steps * WORKING_REACH / reach)
     distance = _distance_from(centre, is_free.shape, frame.steps)
     markers = np.zeros(is_free.shape, int)

@@ -13,11 +13,13 @@ from ..images import boxes
 from ..runtime.arrays import Array, Box
 from ..runtime.monitor import report
 from ..store.canvas import Canvas
-from .adding import Outline, outline_at, with_ring
+from ..store.labels import Labels
+from .adding import outline_at
 from .correction import Correction, Drawing, Spot
 from .division import CROSSING, Wish, divide, path
 from .drawing import draw
 from .evidence import Evidence
+from .growing import add_grown, is_taken, with_nucleus
 
 OVERRULED = "it conflicts with a newer correction"
 
@@ -39,11 +41,13 @@ class Editor:
         evidence: Evidence,
         earlier: Mapping[int, Correction],
         last_id: int = 0,
+        nuclei: Labels | None = None,
     ) -> None:
+        """``nuclei`` are the objects before growing. One that is added joins them."""
         self.canvas = canvas
         self.evidence = evidence
         self.corrections: dict[int, Correction] = {}
-        self.added: dict[int, Outline] = {}  # by their ids, as they were before growing
+        self.nuclei = nuclei
         self.last_id = max(last_id, canvas.highest_id)  # ids are never used again
         self._by_cell: dict[tuple[int, ...], set[int]] = defaultdict(set)
         self._reasons: dict[int, str] = {}
@@ -58,7 +62,7 @@ class Editor:
         ids = self._ids(spots)
         if (kind in ("merge", "delete") and 0 in ids) or (kind == "split" and ids == [0]):
             raise ValueError(f"There is no region to {kind} at that position: it is background")
-        if kind == "add" and ids != [0]:
+        if kind == "add" and self._is_taken(boxes.at(spots[0])).all():
             raise ValueError(f"That position is in region {ids[0]} already")
         if kind == "add" and self.evidence.is_outside(boxes.at(spots[0])).all():
             raise ValueError("That position is outside the mask")
@@ -120,7 +124,13 @@ class Editor:
         return sorted(set().union(*(self._by_cell.get(cell, ()) for cell in cells)), reverse=True)
 
     def _holds(self, index: int) -> bool:
-        return self.corrections[index].holds(self.canvas.at)
+        correction = self.corrections[index]
+        if correction.kind == "add" and self.nuclei:
+            return bool(self._is_taken(boxes.at(correction.spots[0])).all())
+        return correction.holds(self.canvas.at)
+
+    def _is_taken(self, box: Box) -> Array:
+        return is_taken(self.canvas, self.nuclei, box)
 
     def _ids(self, spots: Iterable[Spot]) -> list[int]:
         return list(dict.fromkeys(map(self.canvas.at, spots)))
@@ -189,13 +199,16 @@ class Editor:
         spot = correction.spots[0]
         if self.evidence.is_outside(boxes.at(spot)).all():
             return "its position is outside the mask"
-        outline = outline_at(self.canvas, self.evidence, spot)
+        outline = outline_at(self._is_taken, self.evidence, spot)
         region = self._new_id()
-        self.added[region] = outline
-        box, inside, _ = with_ring(self.canvas, self.evidence, outline)
-        labels = self.canvas.read(box)
-        labels[inside] = region
-        self.canvas.write(box, labels)
+        if self.evidence.grow:
+            add_grown(self.canvas, self.nuclei, self.evidence, outline, region)
+        else:
+            self.canvas.write(
+                outline.box, np.where(outline.inside, region, self.canvas.read(outline.box))
+            )
+        if self.nuclei:
+            self.nuclei = with_nucleus(self.nuclei, self.canvas.time, outline, region)
         return None
 
     def _split(self, index: int, correction: Correction) -> str | None:

@@ -11,12 +11,11 @@ import numpy as np
 from ..corrections.correction import Correction
 from ..corrections.evidence import Evidence
 from ..store.canvas import Canvas
-from ..store.labels import Edits, Labels
+from ..store.labels import Labels
 from ..store.stack import Stack
 from .segmentation import Segmentation
 
 if TYPE_CHECKING:
-    from ..corrections.adding import Outline
     from ..corrections.editor import Editor
 
 
@@ -74,7 +73,8 @@ def _editor(segmentation: Segmentation, time: int) -> Editor:
     }
     canvas = Canvas(segmentation.labels, time)
     highest_id = segmentation.reports[time].highest_id
-    return Editor(canvas, evidence_of(segmentation, time), earlier, highest_id)
+    before_growing = None if segmentation.plan.nuclei else segmentation.nucleus_mask
+    return Editor(canvas, evidence_of(segmentation, time), earlier, highest_id, before_growing)
 
 
 def _with_edits(before: Segmentation, editor: Editor) -> Segmentation:
@@ -86,20 +86,7 @@ def _with_edits(before: Segmentation, editor: Editor) -> Segmentation:
     after = replace(
         before, labels=canvas.labels, reports=tuple(reports), dropped=dropped, changed=changed
     )
-    for region, outline in editor.added.items():
-        after = _with_nucleus(after, canvas.time, region, outline)
-    return after
-
-
-def _with_nucleus(before: Segmentation, time: int, region: int, outline: Outline) -> Segmentation:
-    """Where the nuclei are the objects before growing, one that was added is a nucleus too."""
-    mask = before.nucleus_mask
-    if before.plan.nuclei or mask is None:
-        return before
-    block = np.where(outline.inside, region, mask.read(time, outline.box))
-    earlier = mask.edits.get(time, Edits({}, {}))
-    edits = Edits(earlier.cells | mask.cells_with(time, outline.box, block), {})
-    return replace(before, added_nuclei=mask.with_edits(time, edits).edits)
+    return replace(after, added_nuclei=editor.nuclei.edits) if editor.nuclei else after
 
 
 def with_labels(before: Segmentation, shown: Stack) -> Segmentation:

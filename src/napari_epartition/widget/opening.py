@@ -76,8 +76,9 @@ def add_images(viewer: Any, images: list[LayerData], spare: list[Any]) -> list[A
         return [viewer.add_layer(Layer.create(*one)) for one in images]
     for layer, (data, options, _) in zip(spare, images, strict=True):
         layer.data = data
-        for name in options.keys() & {"name", "scale", "translate", "units", "metadata"}:
-            setattr(layer, name, options[name])
+        stated = {"units": ("pixel",) * layer.ndim} | options
+        for name in ("name", "scale", "translate", "units", "metadata"):
+            setattr(layer, name, stated[name])
     return spare
 
 

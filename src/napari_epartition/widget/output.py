@@ -205,6 +205,8 @@ class Output:
         is_all_saved = own == self._saved and not self.left_behind
         typed = {name: value for name, value in self.origin.keywords.items() if name in SHOWN}
         typed["granularity"] = self.settings.granularity
+        if self.settings.channel is not None:  # as of a channel layer that was picked alone
+            typed.setdefault("channel", self.settings.channel)
         about = recovery.About(name=self.origin.layer.name, typed=typed)
         with suppress(OSError):  # without a writable home, there is still Save work
             if self.left_behind:  # they must still come back with their own settings

@@ -203,14 +203,13 @@ class Segment(widgets.Container):  # type: ignore[type-arg]
 
     def _recover(self, corrections: Sequence[Correction], typed: dict[str, Any]) -> None:
         """What had been typed comes back too, where nothing else has been since."""
-        unset = self.form.state.unset_among(typed)
-        for name, value in unset.items():
+        for name, value in self.form.state.unset_among(typed).items():
             self.form.set_quietly(name, value)
-        if unset.keys() <= {"granularity"}:
-            self._solve_again(corrections)
-        else:
-            self.form.refresh()
+        self.form.refresh()
+        if self.output and self._differs_from(self.output.origin):
             self.run(recovered=corrections)
+        else:
+            self._solve_again(corrections)
 
     def _slid(self) -> None:
         if self.output:

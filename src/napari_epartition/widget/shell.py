@@ -68,8 +68,8 @@ class Shell:
         self.runner.start(work, then)
 
     def in_turns(self, actions: Sequence[Callable[[], object]]) -> None:
-        """One after the other on the window's thread, which answers in between. The work counts as
-        one job: it can be cancelled, and no other starts meanwhile.
+        """One after the other on the window's thread, which answers in between. No other job starts
+        meanwhile, and Cancel is off, since it would leave them half done.
         """
 
         def take_turn(_: object) -> None:
@@ -79,6 +79,7 @@ class Shell:
                 self.in_turns(rest)
 
         self.start(lambda: None, take_turn)
+        self.cancel_button.enabled = False
 
     def cancel_unless_among(self, layers: list[Any]) -> None:
         """Stop a job whose layer is gone."""

@@ -127,14 +127,19 @@ class FormState:
         return keywords
 
     def unset_among(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Those values of options that would change an entry that is still at its default."""
+        """Those values of options that would change an entry that is still at its default.
+
+        Lengths are left out if another pixel size or unit has been entered.
+        """
         checked = changed(Settings(), values)
-        unset = {}
-        for name in values:
-            default = as_entry(name, getattr(Settings, name))
-            if self.entry(name) == default != as_entry(name, getattr(checked, name)):
-                unset[name] = getattr(checked, name)
-        return unset
+        entries = {name: as_entry(name, getattr(checked, name)) for name in SHOWN}
+        is_unset = {
+            name: self.entry(name) == as_entry(name, getattr(Settings, name)) for name in SHOWN
+        }
+        unset = [name for name in values if is_unset[name] and entries[name] != self.entry(name)]
+        if not all(is_unset[name] or self.entry(name) == entries[name] for name in OF_THE_FILE):
+            unset = [name for name in unset if name not in (*LENGTHS, *OF_THE_FILE, "positive")]
+        return {name: getattr(checked, name) for name in unset}
 
     def in_use(self, names: Iterable[str]) -> list[str]:
         """In words, those of these options that are not at their defaults."""
