@@ -37,13 +37,17 @@ def test__zero_preserving_modulo_inner_loop_is_all_that_napari_compiles():
 import numpy as np
 from napari.layers import Labels
 from napari.utils.colormaps._accelerated_cmap import _zero_preserving_modulo_inner_loop as loop
+from napari_epartition.widget.colouring import label_colours
 from napari_epartition.widget.private import compile_display
 compile_display()
+compile_display(many_colours=True)
 before = len(loop.signatures)
-Labels(np.ones((9, 9), np.int32)).get_color(1)
+layer = Labels(np.ones((9, 9), np.int32))
+layer.get_color(1)
+layer.colormap = label_colours(np.arange(1, 300), np.ones((299, 4)))
 print(before, len(loop.signatures))
 """
-    assert subprocess.check_output([sys.executable, "-c", code]).split() == [b"2", b"2"]
+    assert subprocess.check_output([sys.executable, "-c", code]).split() == [b"4", b"4"]
 
 
 def test_no_other_module_uses_one():

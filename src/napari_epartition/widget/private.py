@@ -38,9 +38,10 @@ def forget_steps(layer: Any) -> None:
     layer._reset_history()
 
 
-def compile_display() -> None:
+def compile_display(*, many_colours: bool = False) -> None:
     """napari compiles a kernel when it first shows 32-bit labels, which stalls the window for a
     second. It is only compiled here: to run a parallel kernel off the window's thread is unsafe.
+    With over 255 colours, as when they show a measurement, it compiles another.
     """
     from napari.utils.colormaps import _accelerated_cmap
 
@@ -48,5 +49,5 @@ def compile_display() -> None:
     if hasattr(loop, "compile"):  # not if napari has found a faster library than numba
         for ndim in (1, 2):
             labels = types.Array(types.int32, ndim, "C")
-            colours = types.Array(types.uint8, ndim, "C")
+            colours = types.Array(types.uint16 if many_colours else types.uint8, ndim, "C")
             loop.compile((labels, types.int64, types.int64, colours))

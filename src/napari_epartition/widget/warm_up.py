@@ -20,3 +20,4 @@ def warm_up() -> None:
     for content in ("auto", "boundaries"):
         made = run(Request.of(noise, Settings(content=content)))
     tables.regions(editing.replayed(made, [Correction.at(noise, "split", [(9, 9)], [(9, 10)])]))
+    compile_display(many_colours=True)
