@@ -50,9 +50,12 @@ class Measured:
     def first_gate(self, column: str) -> Gate:
         """Between the column's two humps, if it has two."""
         values = self.values(column)
-        values = values[np.isfinite(values)]
-        level = threshold_otsu(values) if len(values) else 0
-        return Gate(column, True, significant(level, 4))
+        distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+        if len(distinct) < 2:
+            return Gate(column, True, float(distinct.sum()))
+        highest_negative = threshold_otsu(hist=(counts, distinct))
+        lowest_positive = distinct[distinct > highest_negative][0]
+        return Gate(column, True, significant((highest_negative + lowest_positive) / 2, 4))
 
     def count_of_positives(self) -> str:
         positives = self.positives
