@@ -22,6 +22,7 @@ from napari_epartition.models.model import (
 
 from .batches import Batches
 from .borders import collect, fit_borders
+from .chosen_maps import with_chosen_maps
 from .detector import Recipe, train
 from .enlarging import with_quick_enlarging
 from .export import export_float, quantised, without_weights
@@ -88,7 +89,8 @@ def _out_paths(args: argparse.Namespace, *names: str) -> list[Path]:
 def _rounded(network: bytes, sets: Sequence[RealSet], seed: int) -> Detector:
     batches = Batches(seed, CALIBRATION_CROPS, sets)
     images = (batches[step].image for step in range(CALIBRATION_BATCHES))
-    return Detector(*without_weights(with_quick_enlarging(quantised(network, images))))
+    rewritten = with_chosen_maps(with_quick_enlarging(quantised(network, images)))
+    return Detector(*without_weights(rewritten))
 
 
 def write_quick_detector(args: argparse.Namespace) -> None:

@@ -12,6 +12,7 @@ from napari_epartition.runtime.onnx import new_session
 from training import real
 from training.__main__ import main
 from training.batches import Batches
+from training.chosen_maps import with_chosen_maps
 from training.detector import Recipe, Trainer
 from training.enlarging import with_quick_enlarging
 from training.examples import Example, Truth
@@ -103,9 +104,10 @@ def test_a_checkpoint_is_trained_on_and_becomes_a_model(tmp_path):
     main(["detector", checkpoint, *QUICK, "--workers", "0", "--start", start, "--seed", "1"])
     main(["model", checkpoint, "--out", out, "--images", "12", "--steps", "20"])
     planes = samples.nuclei((64, 64))[0][None, None] / np.float32(1000)
-    exact = Detector(export_float(load_detector(tmp_path / "b.pt")), {}).predict(planes)
-    rounded = from_folder(tmp_path / "model").detector.predict(planes)
-    assert np.allclose(rounded.contours("tissue"), exact.contours("tissue"), atol=0.05)
+    exact = Detector(with_chosen_maps(export_float(load_detector(tmp_path / "b.pt"))), {})
+    rounded = from_folder(tmp_path / "model").detector
+    answers = [detector.predict(planes, "tissue").contours() for detector in (exact, rounded)]
+    assert np.allclose(*answers, atol=0.05)
 
 
 def test_quick_enlarging_changes_no_answer():
@@ -114,8 +116,21 @@ def test_quick_enlarging_changes_no_answer():
     plain = quantised(export_float(Network("S")), [images])
     rewritten = with_quick_enlarging(plain)
     assert rewritten != plain
-    answers = [Detector(graph, {}).predict(images.swapaxes(0, 1)) for graph in (plain, rewritten)]
-    assert np.array_equal(answers[0].logits, answers[1].logits)
+    answers = [new_session(graph, {}).run(None, {"image": images}) for graph in (plain, rewritten)]
+    assert np.array_equal(answers[0][0], answers[1][0])
+
+
+def test_the_chosen_maps_are_those_of_the_network():
+    torch.manual_seed(0)
+    network = Network("S").eval()
+    image = torch.rand(2, 3, 32, 48)
+    logits, _ = network(image)
+    expected = torch.pixel_shuffle(logits, 2).sigmoid().detach().numpy().swapaxes(0, 1)
+    detector = Detector(with_chosen_maps(export_float(network)), {})
+    planes = image.numpy().swapaxes(0, 1)
+    assert np.allclose(detector.predict(planes, "tissue").contours(), expected[3:6], atol=1e-5)
+    crests = expected[::3].reshape(3, 2, 4, 8, 6, 8).max((3, 5))
+    assert np.allclose(detector.survey(planes).crests(), crests, atol=1e-5)
 
 
 def test_the_shipped_model_is_not_replaced_unasked():
@@ -152,4 +167,8 @@ def test_imitating_lowers_the_loss_and_is_exported(tmp_path):
     detector = Detector(
         (tmp_path / "quick.onnx").read_bytes(), dict(np.load(tmp_path / "quick.npz"))
     )
-    assert detector.predict(np.zeros((1, 1, 20, 30))).boundary("tissue").shape == (1, 20, 30)
+    assert detector.predict(np.zeros((1, 1, 20, 30)), "tissue").contours().boundary.shape == (
+        1,
+        20,
+        30,
+    )

@@ -17,6 +17,10 @@ LEAST_CORE = 40  # pixels at the working size
 LEAST_OVERLAP = 0.7
 FEWEST_CORES = 20
 MOST_UNMATCHED = 0.02  # of the cores
+# In a volume, the other directions make up for a section. That still costs 0.01 on generated
+# tissue, so it is allowed only where it saves much time.
+MOST_UNMATCHED_IN_SECTIONS = 0.05
+LARGE_VOLUME = 2**21  # voxels at the working size
 MOST_AREA_CHANGE = 0.02
 
 
@@ -28,9 +32,11 @@ def is_quick_enough(preview: Preview) -> bool:
     for pair in zip(preview.answers, preview.seen_by(preview.look), strict=True):
         matches += _are_matched(*map(_cores, pair))
         areas += [np.count_nonzero(answer.foreground > 0.5) for answer in pair]
+    is_large_volume = preview.look.is_thick and math.prod(preview.look.grid) > LARGE_VOLUME
+    most = MOST_UNMATCHED_IN_SECTIONS if is_large_volume else MOST_UNMATCHED
     return (
         len(matches) >= 2 * FEWEST_CORES
-        and matches.count(False) <= MOST_UNMATCHED * len(matches)
+        and matches.count(False) <= most * len(matches)
         and math.isclose(*areas, rel_tol=MOST_AREA_CHANGE)
     )
 

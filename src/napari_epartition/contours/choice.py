@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..images import boxes
-from ..models.detector import SURVEY_CELL, Detector, Prediction, Survey
+from ..models.detector import HEADS, SURVEY_CELL, Detector, Prediction, Survey
 from ..models.model import quick_detector
 from ..runtime.arrays import Array
 from ..runtime.threads import in_threads
@@ -30,6 +30,7 @@ GLIMPSE = 96  # pixels at the detector's scale
 HINT = 0.3  # evidence from which it tells which octaves are likely
 LIKELY = 0.05  # of the highest evidence
 SEEN_AT_A_GLANCE = 0.8  # evidence from which it tells the content
+TISSUE_AT_A_GLANCE = 1.9
 MOST_RIVALS = 0.1  # of that evidence, for anything else
 SURELY_NO_CELLS = 0.2
 SIZED_AT_A_GLANCE = 1.9  # with less evidence, two crops of each of the two nearest octaves follow
@@ -73,7 +74,7 @@ def _at_zooms(detector: Detector, crops: dict[float, list[View]], side: float) -
     scalings = {zoom: Scaling.of(views) for zoom, views in crops.items()}
     scaled = [scalings[zoom](view.pixels) for zoom, views in crops.items() for view in views]
     # Only the network runs in threads: on so few pixels, all else would only wait for the GIL.
-    predictions = iter(in_threads(STAGE, detector.predict, scaled))
+    predictions = iter(in_threads(STAGE, detector.survey, scaled))
     estimates = []
     for zoom, views in crops.items():
         cells = np.concatenate([_survey(next(predictions), view) for view in views], 1, dtype=float)
@@ -84,35 +85,35 @@ def _at_zooms(detector: Detector, crops: dict[float, list[View]], side: float) -
 
 
 def _at_every_octave(detector: Detector, sample: Sample, side: float) -> list[Estimate]:
-    """The quick detector glances at one small crop of each. That settles it for clear objects in a
-    plane. For anything else, the full detector looks at the octaves that are left in doubt.
+    """The quick detector glances at one small crop of each. In a plane that mostly settles the
+    content. Otherwise, the full detector looks at the octaves that are left in doubt.
     """
     quick = quick_detector()
     pyramid = Pyramid.of(sample.views, sample.frame.steps[1:])
     glanced = _at_zooms(quick, pyramid.crops(pyramid.zooms, GLIMPSE, 1), side)
     best = best_estimate(glanced)
-    if sample.frame.ndim == 3 or not _are_plain_objects(best, glanced):
+    if sample.frame.ndim == 3 or not _is_plain(best, glanced):
         likely = _likely_zooms(pyramid.zooms, glanced) if best.evidence > HINT else pyramid.zooms
         return _at_zooms(detector, pyramid.crops(likely), side)
-    if best.evidence > SIZED_AT_A_GLANCE:
+    if best.content == "objects" and best.evidence > SIZED_AT_A_GLANCE:
         return glanced
     suiting = detector.diameter / best.size
     nearest = sorted(pyramid.zooms, key=lambda zoom: abs(math.log2(zoom / suiting)))[:2]
-    return _at_zooms(quick, pyramid.crops(nearest, NEAR_CROP, 2), side)
+    judge = quick if best.content == "objects" else detector  # the quick one sizes tissue badly
+    return _at_zooms(judge, pyramid.crops(nearest, NEAR_CROP, 2), side)
 
 
-def _are_plain_objects(best: Estimate, estimates: list[Estimate]) -> bool:
+def _is_plain(best: Estimate, estimates: list[Estimate]) -> bool:
     rivals = sum(
         one.merit
         for one in estimates
-        if one.content != "objects" or abs(math.log2(one.size / best.size)) > 1
+        if one.content != best.content or abs(math.log2(one.size / best.size)) > 1
     )
-    return (
-        best.content == "objects"
-        and best.whole_cells < SURELY_NO_CELLS
-        and best.evidence > SEEN_AT_A_GLANCE
-        and rivals < MOST_RIVALS * best.evidence
-    )
+    if best.content == "tissue":
+        is_seen = best.evidence > TISSUE_AT_A_GLANCE
+    else:
+        is_seen = best.evidence > SEEN_AT_A_GLANCE and best.whole_cells < SURELY_NO_CELLS
+    return is_seen and rivals < MOST_RIVALS * best.evidence
 
 
 def _likely_zooms(zooms: list[float], estimates: list[Estimate]) -> list[float]:
@@ -161,7 +162,7 @@ def _survey(prediction: Prediction, crop: View) -> Array:
     for objects, and for tissue.
     """
     survey = prediction.survey
-    crests = prediction.crests()
+    crests = dict(zip(HEADS, prediction.crests(), strict=True))
     objects = np.where(survey.whole_cells > 0.5, crests["cells"], crests["objects"])
     fields = np.array([*survey, objects, crests["tissue"]])
     if crop.counted.all():

@@ -38,7 +38,7 @@ def step_likeness(detector: Detector, crops: list[Array]) -> float:
     """
 
     def sums(crop: Array) -> tuple[float, float]:
-        crest = detector.predict(crop).boundary("tissue") ** 4
+        crest = detector.predict(crop, "tissue").contours().boundary ** 4
         steepness = slope(smooth(crop, (0, 1.5, 1.5)), np.ones(3))
         around = smooth(steepness, (0, 2.5, 2.5))
         return float((crest * steepness / (steepness + around + 1e-9)).sum()), float(crest.sum())

@@ -39,7 +39,7 @@ def shows_regions(planes: Array) -> bool:
     """In the middle of scaled planes. Dim or very regular cells that fill an area are even too."""
     shape = planes.shape[1:]
     probe = boxes.grown(boxes.middle(boxes.whole(shape)), (0, PROBE // 2, PROBE // 2), shape)
-    survey = quick_detector().predict(planes[:, *probe]).survey
+    survey = quick_detector().survey(planes[:, *probe]).survey
     return bool((survey.objects + survey.tissue).mean() > FAINT)
 
 

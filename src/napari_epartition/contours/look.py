@@ -23,6 +23,7 @@ from .scaling import Scaling
 
 LEAST_GAIN = 1.5  # in zoom, for another look to be worth taking
 THINNING = 0.35  # in a volume every third plane is enough, as the other directions fill in
+CLEAR_THINNING = 0.25  # where the quick detector will do; that costs 0.003 on generated volumes
 # In diameters. Sections along z show no whole object in a thinner stack, or with a longer step.
 THINNEST_STACK = 1.0
 LONGEST_STEP = {"objects": 0.42, "cells": 0.42, "tissue": 0.3}
@@ -139,7 +140,8 @@ class Look:
         field_shape = boxes.shape_of(frame.field)
         planes = list(self.grid)
         if self.is_thick:
-            planes[normal] = min(max(1, round(planes[normal] * THINNING)), field_shape[normal])
+            thinning = CLEAR_THINNING if self.is_quick else THINNING
+            planes[normal] = min(max(1, round(planes[normal] * thinning)), field_shape[normal])
         onto_grid = Resampling(planes, self.grid, needed)
         halo = self.detector.halo
         if not self.is_second:
@@ -181,20 +183,20 @@ class Look:
     def predict(self, planes: Array) -> Answer:
         """On scaled planes of (channel, plane, y, x) at the working size."""
         detector = quick_detector() if self.is_quick else self.detector
-        return self._answer_of(detector.predict(planes), planes)
+        return self._answer_of(detector.predict(planes, self.content), planes)
 
     def _surely(self, planes: Array) -> Answer:
         """The full detector takes over a block where the quick one is unsure. In a volume, the
         other directions make up for that.
         """
         if self.is_quick:
-            prediction = quick_detector().predict(planes)
-            if self.is_thick or not prediction.is_unsure(self.content):
+            prediction = quick_detector().predict(planes, self.content)
+            if self.is_thick or not prediction.is_unsure():
                 return self._answer_of(prediction, planes)
-        return self._answer_of(self.detector.predict(planes), planes)
+        return self._answer_of(self.detector.predict(planes, self.content), planes)
 
     def _answer_of(self, prediction: Prediction, planes: Array) -> Answer:
-        boundary, foreground, depth = prediction.contours(self.content)
+        boundary, foreground, depth = prediction.contours()
         if self.content != "tissue":
             if (glass := white_glass(planes, self.scaling, self.frame)) is not None:
                 foreground[glass] = 0

@@ -43,8 +43,8 @@ def stains(detector: Detector, sample: Sample, cell_size: float) -> list[Stain]:
 def _judged(detector: Detector, crop: View) -> tuple[float, float]:
     """The size of its objects, and their merit: nuclei are bright, with much dark around them."""
     pixels = Scaling.of([crop])(crop.pixels)
-    prediction = detector.predict(pixels)
-    inside = (prediction.contours("objects").foreground > 0.5) & crop.counted
+    prediction = detector.predict(pixels, "objects")
+    inside = (prediction.contours().foreground > 0.5) & crop.counted
     ring = highest_nearby(inside, RING) & ~inside & crop.counted
     if not (inside.any() and ring.any()):
         return 0.0, 0.0

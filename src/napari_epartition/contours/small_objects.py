@@ -130,7 +130,7 @@ def _chances(look: Look, closer: Look, spots: list[tuple[Spot, View]]) -> Array:
         windows.append(rows.take(range(x, x + sides[1]), 2, mode="clip"))
     enlarge = Resampling((len(spots), *sides), (len(spots), CLOSE_UP, CLOSE_UP))
     close_ups = closer.scaling(enlarge(np.stack(windows, 1)))
-    predictions = in_threads(STAGE, closer.detector.predict, np.array_split(close_ups, 2, 1))
+    predictions = in_threads(STAGE, closer.detector.survey, np.array_split(close_ups, 2, 1))
     objects = np.concatenate([prediction.survey.objects for prediction in predictions])
     middle = CLOSE_UP // SURVEY_CELL // 2
     around = slice(middle - 2, middle + 2)

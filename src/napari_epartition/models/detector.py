@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from ..images.nearby import highest_nearby
 from ..runtime.arrays import Array
@@ -18,6 +16,7 @@ from ..runtime.onnx import new_session
 from .weights import Tensors
 
 HEADS = ("objects", "tissue", "cells")
+MAP_NUMBERS = np.arange(9, dtype=np.int64).reshape(3, 3)  # by head, in the order of Contours
 STRIDE = 16  # a shift by a multiple of this shifts the output and changes nothing else
 SURVEY_CELL = 8  # pixels
 ZOOMS_PER_OCTAVE = 6
@@ -47,53 +46,41 @@ class Survey(NamedTuple):
 
 @dataclass(frozen=True)
 class Prediction:
-    logits: Array  # of (plane, head, map, y within a cell, x within a cell, row, column)
+    cells: Array  # chances, of (plane, map, y within a cell, x within a cell, row, column)
     survey: Survey
     shape: tuple[int, ...]  # (y, x)
 
-    def contours(self, content: str) -> Contours:
-        return Contours(*self._chances(self.logits[:, HEADS.index(content)]))
-
-    def boundary(self, content: str) -> Array:
-        (boundary,) = self._chances(self.logits[:, HEADS.index(content), :1])
-        return boundary
-
-    def crests(self, contents: Sequence[str] = HEADS) -> dict[str, Array]:
-        """How high the boundary map of each content gets in each of the survey's cells."""
-        logits = self.logits[:, [HEADS.index(content) for content in contents], 0].swapaxes(0, 1)
-        *leading, _, _, _, width = logits.shape
-        side = SURVEY_CELL // 2
-        strips = logits.reshape(*leading, 4, -1, side, width).max((2, 4))
-        highest = reduce(np.maximum, (strips[..., x::side] for x in range(side)))
-        _, rows, columns = self.survey.objects.shape
-        return dict(zip(contents, expit(highest[..., :rows, :columns]), strict=True))
-
-    def is_unsure(self, content: str) -> bool:
-        """Whether there is a faint border somewhere, with no clear one within a diameter."""
-        crests = self.crests([content])[content]
-        return bool(((crests > FAINT_BORDER) & (highest_nearby(crests, 2) < CLEAR_BORDER)).any())
-
-    def _chances(self, logits: Array) -> Array:
-        """As (map, plane, y, x)."""
-        cells = 0.5 * logits
-        np.tanh(cells, out=cells)  # the logistic function is (1 + tanh(x / 2)) / 2
+    def contours(self) -> Contours:
         height, width = self.shape
-        return _as_pixels(cells)[..., :height, :width]
+        return Contours(*_as_pixels(self.cells)[..., :height, :width])
+
+    def crests(self, maps: slice = slice(None)) -> Array:
+        """How high some maps get in each of the survey's cells."""
+        cells = self.cells[:, maps].swapaxes(0, 1)
+        *leading, side, _, _, width = cells.shape
+        across = SURVEY_CELL // side
+        strips = cells.reshape(*leading, side**2, -1, across, width).max((2, 4))
+        highest = reduce(np.maximum, (strips[..., x::across] for x in range(across)))
+        _, rows, columns = self.survey.objects.shape
+        return highest[..., :rows, :columns]
+
+    def is_unsure(self) -> bool:
+        """Whether there is a faint border somewhere, with no clear one within a diameter."""
+        (crests,) = self.crests(slice(1))
+        return bool(((crests > FAINT_BORDER) & (highest_nearby(crests, 2) < CLEAR_BORDER)).any())
 
 
 @kernel
 def _as_pixels(cells: Array) -> Array:
-    """Put the four pixels of each cell in their places, and bring them from [-1, 1] to [0, 1]."""
-    planes, maps, _, _, rows, columns = cells.shape
-    pixels = np.empty((maps, planes, 2 * rows, 2 * columns), np.float32)
-    half = np.float32(0.5)
-    for plane, one, y in np.ndindex(planes, maps, 2 * rows):
+    """Put the pixels of each cell in their places."""
+    planes, maps, side, _, rows, columns = cells.shape
+    pixels = np.empty((maps, planes, side * rows, side * columns), np.float32)
+    for one, plane, y in np.ndindex(maps, planes, side * rows):
         line = pixels[one, plane, y]
-        left = cells[plane, one, y % 2, 0, y // 2]
-        right = cells[plane, one, y % 2, 1, y // 2]
-        for column in range(columns):
-            line[2 * column] = half + half * left[column]
-            line[2 * column + 1] = half + half * right[column]
+        for x in range(side):
+            values = cells[plane, one, y % side, x, y // side]
+            for column in range(columns):
+                line[np.uint64(side * column + x)] = values[column]
     return pixels
 
 
@@ -117,19 +104,27 @@ class Detector:
         steps = round(ZOOMS_PER_OCTAVE * math.log2(working_size / size))
         return float(min(2 ** (steps / ZOOMS_PER_OCTAVE), MAX_ZOOM))
 
-    def predict(self, planes: Array) -> Prediction:
+    def predict(self, planes: Array, content: str) -> Prediction:
         """On (channel, plane, y, x), with one to three channels in about [0, 1]."""
+        return self._run(planes, MAP_NUMBERS[HEADS.index(content)])
+
+    def survey(self, planes: Array) -> Prediction:
+        """Likewise, but its maps are the boundaries of each of HEADS."""
+        return self._run(planes, MAP_NUMBERS[:, 0].copy())
+
+    def _run(self, planes: Array, maps: Array) -> Prediction:
         height, width = planes.shape[2:]
         batch = _padded(three_channels(planes).swapaxes(0, 1))
-        logits, content, *others = _session(self).run(None, {"image": batch})
+        chances, content, *others = _session(self).run(None, {"image": batch, "wanted": maps})
 
         _, objects, tissue = content.swapaxes(0, 1)
         rows = -(-height // SURVEY_CELL)
         columns = -(-width // SURVEY_CELL)
         parts = (objects, tissue, *(other[:, 0] for other in others))
         survey = Survey(*(part[:, :rows, :columns] for part in parts))
-        cells = (len(batch), len(HEADS), len(Contours._fields), 2, 2, *logits.shape[2:])
-        return Prediction(logits.reshape(cells), survey, (height, width))
+        side = batch.shape[-1] // chances.shape[-1]
+        cells = chances.reshape(len(batch), len(maps), side, side, *chances.shape[2:])
+        return Prediction(cells, survey, (height, width))
 
 
 def _padded(planes: Array) -> Array:
