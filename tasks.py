@@ -1,21 +1,18 @@
 """Set up a fresh clone, then run a task: ``python tasks.py demo``, ``test`` or ``lint``.
 
-It needs only Python 3.11 or later. Everything is installed into ``.venv``, except for Xvfb and
-Qt's system libraries, which come from apt where they are missing.
+It needs only the Python that ``.python-version`` names. Everything is installed into ``.venv``,
+except for Xvfb and Qt's system libraries, which come from apt where they are missing.
 """
-
-from __future__ import annotations
 
 import argparse
 import os
 import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-VENV = ROOT / os.environ.get("EPARTITION_VENV", ".venv")  # another, for another Python
+VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 QT_PACKAGES = """
     libgl1 libegl1 libgl1-mesa-dri libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon-x11-0
@@ -29,15 +26,21 @@ def call(*command: str | Path) -> None:
         sys.exit(status)
 
 
+def pinned_python() -> str:
+    version = (ROOT / ".python-version").read_text("utf-8").strip()
+    if sys.version.startswith(f"{version}."):
+        return sys.executable
+    return shutil.which(f"python{version}") or sys.exit(f"Run this with Python {version}.")
+
+
 def install(extras: str, *groups: str) -> None:
     wanted = f"{extras} {groups}\n{(ROOT / 'pyproject.toml').read_text('utf-8')}"
     stamp = VENV / f"installed-{extras}"
     if stamp.exists() and stamp.read_text("utf-8") == wanted:
         return
     if not BIN.exists():
-        venv.create(VENV, with_pip=True)
+        call(pinned_python(), "-m", "venv", VENV)
     pip = (BIN / "python", "-m", "pip", "install", "--quiet")
-    call(*pip, "pip>=25.1")  # for --group
     call(*pip, "--editable", f".[{extras}]", *(f"--group={group}" for group in groups))
     stamp.write_text(wanted, "utf-8")
 
@@ -68,7 +71,8 @@ def main() -> None:
         call(BIN / "epartition", "demo", *rest)
         return
     groups = ["test", "docs", "training"] if args.training else ["test", "docs"]
-    install("qt,cluster,formats", *groups)
+    extras = "qt,cluster,formats,expansion" if shutil.which("c++") else "qt,cluster,formats"
+    install(extras, *groups)
     pytest = (BIN / "pytest", "--numprocesses=2", *rest)
     if args.task == "lint":
         call(BIN / "ruff", "check")

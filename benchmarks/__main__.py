@@ -1,7 +1,5 @@
 """Measure accuracy and speed beside the peers, and print Markdown tables."""
 
-from __future__ import annotations
-
 import argparse
 import importlib
 import sys

@@ -1,7 +1,5 @@
 """Match scores with no settings, on images that were left out of training."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache

@@ -1,7 +1,5 @@
 """The paper's experiment: edge partitioning against thresholding, on Berkeley photographs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple

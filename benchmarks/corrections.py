@@ -1,7 +1,5 @@
 """Corrections by a simulated user who knows the true labels."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path
 

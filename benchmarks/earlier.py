@@ -1,7 +1,5 @@
 """The plugin as it was at an earlier commit, in a process of its own."""
 
-from __future__ import annotations
-
 import importlib
 import multiprocessing
 import subprocess

@@ -1,7 +1,5 @@
 """What real images carry besides their specimen. None of it should change the labels."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Memory and time for large images, each in a process of its own."""
 
-from __future__ import annotations
-
 import math
 import multiprocessing
 import tempfile

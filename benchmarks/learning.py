@@ -1,7 +1,5 @@
 """What learning gains: from the cells of one area, and from a simulated user's corrections."""
 
-from __future__ import annotations
-
 import csv
 import time
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The measures by which accuracy is stated. They follow the field's definitions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The tools that users would run instead, through their own packages."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

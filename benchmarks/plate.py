@@ -1,7 +1,5 @@
 """A plate through a folder run, beside the same calls to the API; and writing a correction back."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import tempfile

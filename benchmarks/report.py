@@ -1,7 +1,5 @@
 """Timing and printing."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """Labelled images, in the layout that ``docs/figures.md`` describes."""
 
-from __future__ import annotations
-
 import csv
 from dataclasses import dataclass
 from pathlib import Path

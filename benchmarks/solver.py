@@ -1,7 +1,5 @@
 """The multicut solver against Kernighan-Lin, proven optima, and an integer program."""
 
-from __future__ import annotations
-
 import csv
 import tracemalloc
 from collections.abc import Callable

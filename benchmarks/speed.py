@@ -1,7 +1,5 @@
 """``segment`` and ``measure`` with their defaults, warm, beside the peers in the same run."""
 
-from __future__ import annotations
-
 import math
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence

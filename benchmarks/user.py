@@ -1,7 +1,5 @@
 """A simulated user, who knows the true labels and works outwards from the middle of the cells."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a user waits for: start-up, and the command line."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys

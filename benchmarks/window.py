@@ -1,7 +1,5 @@
 """A napari window whose buttons are pressed as by a user, with a stopwatch. It needs a display."""
 
-from __future__ import annotations
-
 import gc
 import itertools
 import time

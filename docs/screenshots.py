@@ -1,7 +1,5 @@
 """Make the manual's pictures from the generated samples: ``python -m docs.screenshots``."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import napari

@@ -42,7 +42,7 @@ def own_unsaved_corrections(tmp_path_factory, monkeypatch):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
-    """thinqpbo is installed only where it has wheels."""
+    """thinqpbo is installed only where there is a compiler."""
     try:
         return (yield)
     except ImportError as error:

@@ -1,4 +1,4 @@
-"""Files in the formats of microscope makers. Run this on Python 3.11 to write them anew."""
+"""Files in the formats of microscope makers. Run this with pylibCZIrw to write them anew."""
 
 import struct
 from pathlib import Path

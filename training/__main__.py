@@ -1,7 +1,5 @@
 """Rebuild the built-in model. ``docs/detector.md`` gives the commands in order."""
 
-from __future__ import annotations
-
 import argparse
 import os
 from collections.abc import Sequence

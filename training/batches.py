@@ -1,7 +1,5 @@
 """Batches by step number. Each depends on the seed and its step alone, not on who makes it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

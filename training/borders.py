@@ -1,7 +1,5 @@
 """Learn the chance that a border is true, from the graphs that a finished detector gives."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What the microscope, the camera and the file format do to a scene."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray

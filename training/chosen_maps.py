@@ -1,7 +1,5 @@
 """Rewrite the network's last layer to give only the maps that are asked for, as chances."""
 
-from __future__ import annotations
-
 import numpy as np
 import onnx
 from onnx import NodeProto, TensorProto, helper, numpy_helper

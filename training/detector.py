@@ -1,7 +1,5 @@
 """Train the detector, from scratch or from a checkpoint. A stopped run resumes."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from collections.abc import Sequence

@@ -3,8 +3,6 @@
 onnxruntime keeps 8-bit maps with their channels last, and its Resize then moves one byte at a time.
 """
 
-from __future__ import annotations
-
 import numpy as np
 import onnx
 from onnx import NodeProto, helper, numpy_helper

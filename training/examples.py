@@ -1,7 +1,5 @@
 """One training crop, with all that the loss needs to know of it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

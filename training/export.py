@@ -1,7 +1,5 @@
 """Write a checkpoint as the ONNX file that the plugin runs, in 8-bit integers."""
 
-from __future__ import annotations
-
 import copy
 import tempfile
 import warnings

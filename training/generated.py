@@ -1,7 +1,5 @@
 """Training crops from generated scenes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import cv2

@@ -1,7 +1,5 @@
 """A graph that gives the gradient of the loss, so that the plugin can learn without torch."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 import numpy as np

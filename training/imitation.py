@@ -1,7 +1,5 @@
 """How far a detector's answers are from those of the built-in one, which it learns to imitate."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import torch

@@ -1,7 +1,5 @@
 """How far the detector's answers are from the truth of a batch."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor
 from torch.nn import functional

@@ -3,8 +3,6 @@
 torch's own takes only matrices, and works in bfloat16, which most CPUs only emulate.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import torch

@@ -1,7 +1,5 @@
 """The contour detector: a U-Net, strided at its input, with three heads and a survey."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

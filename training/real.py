@@ -1,7 +1,5 @@
 """Training crops from labelled sets. ``docs/figures.md`` gives the layout of their folders."""
 
-from __future__ import annotations
-
 import csv
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -14,7 +14,6 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.11", "3.14"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
@@ -23,9 +22,9 @@ jobs:
           fetch-depth: 0 # the version comes from the tags
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - if: runner.os == 'Windows'
         uses: pyvista/setup-headless-display-action@v4
-      - if: runner.os == 'Linux' && matrix.python == '3.11'
+      - if: runner.os == 'Linux'
         run: python tasks.py lint
       - run: python tasks.py test

@@ -1,7 +1,5 @@
 """Generated images with known labels, to try the plugin on."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree

@@ -1,7 +1,5 @@
 """Whole cells by a stain in their bodies or on their surfaces, often beside their nuclei."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import ndimage
 

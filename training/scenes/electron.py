@@ -1,7 +1,5 @@
 """Electron microscopy of neuropil: dark membranes, vesicles and mitochondria."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .geometry import border_distance

@@ -1,7 +1,5 @@
 """Measures of label images, and ways to draw and to combine them."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 from scipy import ndimage

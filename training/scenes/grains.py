@@ -1,7 +1,5 @@
 """Regions told apart by colour or shade, with ragged borders, scratches and pits."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .geometry import border_distance

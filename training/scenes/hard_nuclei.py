@@ -1,7 +1,5 @@
 """Nuclei that mislead: by their sizes, their packing, their insides or their brightness."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from napari_epartition.learning.targets import depth

@@ -1,7 +1,5 @@
 """How often each kind of scene is painted, and at which sizes."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from . import bodies, electron, grains, hard_nuclei, nuclei, plants, thin, tissue, transmitted

@@ -1,7 +1,5 @@
 """Nuclei: fluorescent, in optical sections, and in stained tissue."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from napari_epartition.learning.targets import depth

@@ -1,7 +1,5 @@
 """Sections of plants: empty cells with thick walls, whose sizes differ tenfold."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .geometry import (

@@ -1,7 +1,5 @@
 """A labelled scene, and the maps that the detector should give for it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

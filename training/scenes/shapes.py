@@ -1,7 +1,5 @@
 """Label images: scattered objects, and tissue that fills the field."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import cv2

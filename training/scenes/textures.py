@@ -1,7 +1,5 @@
 """Random numbers, smooth fields and clutter, from which scenes are painted."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray

@@ -1,7 +1,5 @@
 """Long, curled and branched cells, and cultures with a web of neurites."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

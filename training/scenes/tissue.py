@@ -1,7 +1,5 @@
 """Cells with bright or dark walls that fill the field."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from napari_epartition.learning.targets import depth

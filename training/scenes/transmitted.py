@@ -1,7 +1,5 @@
 """Cells in phase contrast, bright field and DIC, and fields that are empty."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from napari_epartition.learning.targets import depth

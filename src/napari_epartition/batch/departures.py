@@ -1,7 +1,5 @@
 """Images that were deleted or renamed, or that have failed, and what they leave behind."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Each image of a results folder, as the tables, the report and the Folder widget list it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from ..settings.model_option import name_of

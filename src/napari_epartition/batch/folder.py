@@ -1,7 +1,5 @@
 """A run over many files, into one folder. Running it again resumes it."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Which images a run takes, and which record of the results folder belongs to each."""
 
-from __future__ import annotations
-
 import glob
 import hashlib
 import os

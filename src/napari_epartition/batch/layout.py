@@ -1,7 +1,5 @@
 """A table that says what each well or file holds, as spreadsheets save it."""
 
-from __future__ import annotations
-
 import codecs
 import csv
 import io

@@ -1,7 +1,5 @@
 """Bring one input's results up to date."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence

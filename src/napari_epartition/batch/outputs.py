@@ -1,7 +1,5 @@
 """Write the files of one image, so that they appear together with their record or not at all."""
 
-from __future__ import annotations
-
 import math
 import shutil
 from collections.abc import Collection

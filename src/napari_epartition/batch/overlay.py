@@ -1,7 +1,5 @@
 """A picture of an image with the outlines of its labels."""
 
-from __future__ import annotations
-
 import io
 import math
 from pathlib import Path

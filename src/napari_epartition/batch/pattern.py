@@ -1,7 +1,5 @@
 """File names by a pattern such as ``{well}_w{channel}.tif``."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from dataclasses import dataclass, field

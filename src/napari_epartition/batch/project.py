@@ -1,7 +1,5 @@
 """A results folder: where its files lie, and its records of what they were made from."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os
@@ -131,7 +129,7 @@ class Project:
     def record(self, name: str) -> Record:
         try:
             return parse_record(self.record_path(name).read_bytes())
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             return Record(name=name)
 
     def write(self, record: Record) -> None:
@@ -142,7 +140,7 @@ class Project:
         path = self.hidden / "run.json"
         try:
             return parse_run(path.read_bytes()) if path.exists() else Run()
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             return None
 
     def write_run(self, run: Run) -> None:

@@ -1,12 +1,10 @@
 """What a results folder notes of each image and of the run, and how earlier formats are read."""
 
-from __future__ import annotations
-
 import ast
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -17,7 +15,7 @@ from .layout import Layout
 
 FORMAT = 3
 
-Row: TypeAlias = dict[str, Any]  # of images.csv
+type Row = dict[str, Any]  # of images.csv
 
 
 class NewerFormat(RuntimeError):

@@ -1,7 +1,5 @@
 """One HTML page for a plate, which needs no network. ``page/`` has its frame, style and script."""
 
-from __future__ import annotations
-
 import json
 from html import escape
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Open one image of a results folder with its labels, and write changes back."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """One choice of content and size for all the files of a run, so that they are measured alike."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from contextlib import suppress

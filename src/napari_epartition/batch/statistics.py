@@ -1,7 +1,5 @@
 """A row for each image and for each condition, and which images stand out."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence

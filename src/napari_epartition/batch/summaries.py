@@ -1,7 +1,5 @@
 """The tables and the page that describe a whole results folder."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path

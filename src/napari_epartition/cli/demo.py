@@ -1,7 +1,5 @@
 """``epartition demo``: the main job, on a generated sample."""
 
-from __future__ import annotations
-
 import os
 import sys
 from pathlib import Path

@@ -1,7 +1,5 @@
 """``epartition learn``: a model from files of images and labels."""
 
-from __future__ import annotations
-
 import argparse
 
 from ..results.teaching import learn

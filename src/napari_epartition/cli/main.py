@@ -1,7 +1,5 @@
 """The ``epartition`` command. It imports little until there is work to do."""
 
-from __future__ import annotations
-
 import argparse
 import io
 import sys

@@ -1,7 +1,5 @@
 """Progress in the terminal, and the report of a folder run."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Whether the quick detector can stand in for the full one: it must see the sample alike."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

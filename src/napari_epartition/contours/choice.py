@@ -1,7 +1,5 @@
 """Choose content and size: show the detector the sample at every octave, and ask where it fits."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

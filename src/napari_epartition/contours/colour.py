@@ -1,7 +1,5 @@
 """The cue for regions told apart by colour or shade: distance, in Lab for RGB."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The cue for objects, cells and tissue: the detector, run where the image has its working size."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Tell empty glass and empty background, which are not worth showing to the detector."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..images import boxes

@@ -1,7 +1,5 @@
 """One look of the detector at a frame, at one scale: in a volume, from all three directions."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """What every cue gives the graph."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from ..runtime.arrays import Array, Box

@@ -1,7 +1,5 @@
 """Which channel, if any, shows one nucleus in each cell."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Where a whole slide shows something, by the coarse levels of its pyramid."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

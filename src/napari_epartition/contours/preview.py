@@ -1,7 +1,5 @@
 """A look at the sample, from which it is decided how to look at all the rest."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A sample at every octave, from which crops are taken as they are needed."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

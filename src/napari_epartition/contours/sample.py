@@ -1,11 +1,9 @@
 """A small, fixed sample of a frame, from which its flaws, scaling, content and size are found."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +27,7 @@ MARGINS_CUT_BELOW = 2**28  # pixels. In a larger frame, finding them could mean 
 SPIKE_PERCENTILES = (0.5, 99.5)  # a hot pixel stands out by more than this range
 PIXELS_FOR_PERCENTILES = 2**14
 
-Mask: TypeAlias = Callable[[Box], Array]  # gives, for a box, where regions are wanted
+type Mask = Callable[[Box], Array]  # gives, for a box, where regions are wanted
 
 
 class Window(NamedTuple):

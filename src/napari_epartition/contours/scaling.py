@@ -1,7 +1,5 @@
 """Bring channels to about [0, 1], and to at most three, in an order of their own."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Where regions are far too small or too large for the detector, look again at another scale."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

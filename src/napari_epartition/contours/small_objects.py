@@ -3,8 +3,6 @@
 At the working size they are mere spots, as are dust and noise. So some spots are looked at closely.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

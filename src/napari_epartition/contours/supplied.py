@@ -1,7 +1,5 @@
 """The cue for an image that is itself a boundary map."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Parts of planes, at any scale, and how to pick those that have most to show."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

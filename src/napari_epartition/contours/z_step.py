@@ -4,8 +4,6 @@ In a specimen with no favoured direction, two planes differ as much as two rows 
 far apart.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

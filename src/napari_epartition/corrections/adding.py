@@ -1,9 +1,7 @@
 """Outline an object that was missed, from one spot in it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -26,7 +24,7 @@ CLEAREST = 10  # a higher contrast says no more: the background along bright obj
 INSIDE = 1  # the markers of the watersheds
 AROUND = 2
 
-Taken: TypeAlias = Callable[[Box], Array]  # gives, for a box, where other objects are
+type Taken = Callable[[Box], Array]  # gives, for a box, where other objects are
 
 
 class Outline(NamedTuple):

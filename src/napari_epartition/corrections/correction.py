@@ -1,10 +1,8 @@
 """A correction is a statement about image positions, so it outlives any set of ids."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +11,8 @@ from ..images.image import Image
 from ..images.runs import find_runs
 from ..runtime.arrays import Array, Box
 
-Position: TypeAlias = Sequence[float] | Array  # along the labels' axes
-Spot: TypeAlias = tuple[int, ...]  # (z, y, x)
+type Position = Sequence[float] | Array  # along the labels' axes
+type Spot = tuple[int, ...]  # (z, y, x)
 
 GROUPS = {"merge": 1, "split": 2, "delete": 1, "add": 1, "draw": 1, "erase": 1}
 DRAWN = ("draw", "erase")

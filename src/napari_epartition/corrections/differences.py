@@ -1,7 +1,5 @@
 """From labels that were painted on, to the corrections that say the same."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..images import boxes

@@ -1,11 +1,8 @@
 """Divide some pixels into regions that honour corrections and seeds, along the best borders."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from scipy import ndimage
@@ -21,7 +18,7 @@ COMPACTNESS = 0.1  # and failing that, midway between the marks
 CROSSING = 50  # the length of a detour that a path takes sooner than cross a border
 
 
-Wish: TypeAlias = Sequence[Sequence[Spot]]  # one group that belongs together, or two that part
+type Wish = Sequence[Sequence[Spot]]  # one group that belongs together, or two that part
 
 
 def path(costs: Array, start: Array, goal: Array) -> Array | None:

@@ -1,7 +1,5 @@
 """The decisions that were closest: borders that nearly went, and splits that nearly came."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple

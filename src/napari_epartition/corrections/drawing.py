@@ -1,7 +1,5 @@
 """Put what was drawn in place of whatever lies under it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

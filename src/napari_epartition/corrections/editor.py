@@ -1,7 +1,5 @@
 """Make one frame's labels honour its corrections, changing only the regions that they touch."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What an edit goes by, besides the labels."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

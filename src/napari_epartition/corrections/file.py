@@ -1,7 +1,5 @@
 """Corrections as a JSON file, tied to the image that they were made on."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Add an object among grown ones. Their rings give way to it, as if it had been there all along."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import ndimage
 

@@ -1,7 +1,5 @@
 """From pixels to superpixels and a graph, one block at a time."""
 
-from __future__ import annotations
-
 import hashlib
 from dataclasses import replace
 from functools import partial

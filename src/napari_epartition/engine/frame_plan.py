@@ -1,7 +1,5 @@
 """A plan for one frame: with the cue that its sample calls for."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """One graph for a frame, from those of its blocks; and its edge partition."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial

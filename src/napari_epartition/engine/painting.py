@@ -1,7 +1,5 @@
 """Write each superpixel's id into the labels, and grow them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 

@@ -1,7 +1,5 @@
 """The engine's steps in order, for every frame."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 

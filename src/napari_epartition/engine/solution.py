@@ -1,7 +1,5 @@
 """From a frame's graph to an id for each node."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple

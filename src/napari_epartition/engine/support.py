@@ -1,7 +1,5 @@
 """How far a result can be trusted: an estimate of its match score, from its own regions."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import expit
 

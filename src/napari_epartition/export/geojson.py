@@ -1,7 +1,5 @@
 """GeoJSON as QuPath imports it, in pixels."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A zip of ROIs for ImageJ's ROI Manager."""
 
-from __future__ import annotations
-
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,9 +1,7 @@
 """Outlines that run along the sides of pixels, so that filling them gives exactly the labels."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -17,7 +15,7 @@ from ..store.labels import Labels
 
 # Corners of pixels as (x, y), with (0, 0) at the top left of the first pixel. The first ring is the
 # outline, and any others are holes. No ring touches itself.
-Polygon: TypeAlias = list[Array]
+type Polygon = list[Array]
 
 WINDOW = 512  # pixels
 STEP_X = np.array([1, 0, -1, 0])  # by heading: right, down, left, up

@@ -1,7 +1,5 @@
 """From whatever axes a file has to images with ours."""
 
-from __future__ import annotations
-
 import itertools
 from dataclasses import replace
 

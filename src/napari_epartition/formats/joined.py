@@ -1,7 +1,5 @@
 """One image from a file for each channel, plane or frame."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

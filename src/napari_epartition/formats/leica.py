@@ -1,7 +1,5 @@
 """LIF, by the library liffile. The tiles of a mosaic stay images of their own."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """ND2, by the library nd2."""
 
-from __future__ import annotations
-
 import itertools
 from functools import partial
 from pathlib import Path

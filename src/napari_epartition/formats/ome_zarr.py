@@ -1,7 +1,5 @@
 """Read OME-Zarr images, of versions 0.1 to 0.6."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Write labels as OME-Zarr 0.4, which Fiji reads."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Pixels that stay in their file until a part of them is asked for."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

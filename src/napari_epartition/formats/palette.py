@@ -1,7 +1,5 @@
 """Images that are stored as indices into a table of colours."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

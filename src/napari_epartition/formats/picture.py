@@ -1,7 +1,5 @@
 """PNG and JPEG."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import imagecodecs

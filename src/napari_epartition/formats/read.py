@@ -1,7 +1,5 @@
 """Read image files, with the axes and calibration that they state."""
 
-from __future__ import annotations
-
 import importlib
 import math
 import os

@@ -1,7 +1,5 @@
 """What a file states of its calibration, in its own units."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field, replace
 

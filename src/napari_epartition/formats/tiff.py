@@ -1,7 +1,5 @@
 """Read TIFF and the formats that are built on it, whole slides included."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Refuse a TIFF that lacks pixels. tifffile reads what there is, and only logs the loss."""
 
-from __future__ import annotations
-
 import json
 import math
 import struct

@@ -1,7 +1,5 @@
 """Write labels as a TIFF that Fiji and napari open."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Where each kind of TIFF states its calibration and the names of its channels."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 from xml.etree.ElementTree import Element, fromstring

@@ -1,7 +1,5 @@
 """Open a TIFF together with the other files of its set, as OME-TIFF allows."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any

@@ -1,9 +1,6 @@
 """CZI. The tiles of a scene are placed where the file says, and each scene is an image."""
 
-from __future__ import annotations
-
 import itertools
-import sys
 from functools import partial
 from pathlib import Path
 from xml.etree.ElementTree import Element, fromstring
@@ -17,12 +14,7 @@ from ..runtime.words import significant
 from .arranging import arranged, numbered
 from .on_disk import OnDisk
 from .statement import Statement
-from .zeiss_scene import Scene
-
-if sys.version_info >= (3, 12):  # which czifile needs. Zeiss's own library lacks many builds.
-    from .zeiss_czifile import Czi
-else:
-    from .zeiss_libczi import Czi
+from .zeiss_pixels import Czi, Scene
 
 
 def read_series(path: Path, lazy_above: int) -> dict[str, Image]:

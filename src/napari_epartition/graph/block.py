@@ -1,7 +1,5 @@
 """The graph of one block of a frame, as it is kept between building it and solving it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The graph of a label image: one edge for each pair of labels that touch."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..images import boxes

@@ -1,7 +1,5 @@
 """Learnt edge weights: a border is also judged by the size and the insides of its two sides."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The superpixels and the weighted graph of a box of an image."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Join the graphs of blocks into one. Borders on a seam become edges like any other."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import reduce

@@ -1,7 +1,5 @@
 """Seeds: no region holds two, and none is cut through."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import ndimage, sparse
 

@@ -1,7 +1,5 @@
 """Superpixels: arrays of (z, y, x) that number connected pieces from 1, with 0 for the rest."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

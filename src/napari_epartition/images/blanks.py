@@ -7,8 +7,6 @@ must stay. Two kinds of evidence tell them apart:
 - Or it has the shape of a bar or of a cut-off part, and ends in one jump where light would fade.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 from functools import cached_property, partial

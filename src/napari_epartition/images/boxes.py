@@ -1,7 +1,5 @@
 """Rectangular parts of an array, as tuples of slices with explicit ends."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """One time point of an image, always seen as (channel, z, y, x)."""
 
-from __future__ import annotations
-
 from contextlib import nullcontext
 from copy import copy
 from dataclasses import dataclass, replace

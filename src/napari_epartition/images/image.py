@@ -1,7 +1,5 @@
 """An image with its axes and calibration."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

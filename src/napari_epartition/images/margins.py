@@ -1,7 +1,5 @@
 """Find the constant margins that padding, registration and stitching leave around an image."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

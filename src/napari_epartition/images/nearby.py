@@ -3,8 +3,6 @@
 On small squares, this takes a third to a tenth of the time of scipy's filters.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

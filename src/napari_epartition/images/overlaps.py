@@ -1,7 +1,5 @@
 """How the regions of two label images overlap."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Replace the pixels that would mislead the detector by their neighbours, in place."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import ndimage
 

@@ -1,7 +1,5 @@
 """Resizing and smoothing of any box of a grid, with the values that the whole would have there."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import lru_cache

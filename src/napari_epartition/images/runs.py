@@ -1,7 +1,5 @@
 """Labels as runs along x."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

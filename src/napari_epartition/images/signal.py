@@ -1,7 +1,5 @@
 """Tell planes that show something from mere noise, and photographs from drawings."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """Units of length, as microscopes and people spell them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import NamedTuple

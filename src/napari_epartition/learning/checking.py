@@ -1,7 +1,5 @@
 """How well a model's regions match checked cells."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What there is to learn from, in two folds; and how a model does on it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace

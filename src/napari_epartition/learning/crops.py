@@ -1,7 +1,5 @@
 """Batches of turned, resized and relit crops of the checked cells."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Which cells each of the two trainings leaves out, to be checked on."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,7 +26,7 @@ def left_out_by(sections: Sequence[Section]) -> list[Array]:
     fold_of[:count] = 0
     fold_of[-count:] = 1
     ends = np.cumsum([len(section.cells) for section in sections])
-    return list(map(_spread, sections, np.split(fold_of, ends[:-1])))
+    return list(map(_spread, sections, np.split(fold_of, ends[:-1]), strict=True))
 
 
 def _spread(section: Section, folds: Array) -> Array:

@@ -1,7 +1,5 @@
 """The steps of learning in order, and whether to keep what was learnt."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The plane that a section lies in, as a run would see it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 

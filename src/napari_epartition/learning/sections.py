@@ -1,7 +1,5 @@
 """The checked parts of a user's images, as planes of a bounded size."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The maps that the detector should give for a plane of labels."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import ndimage
 from skimage.segmentation import find_boundaries

@@ -1,7 +1,5 @@
 """Adam on the detector's weights. ``training/gradient.py`` makes the graph of their gradient."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import partial

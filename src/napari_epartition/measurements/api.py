@@ -1,7 +1,5 @@
 """``measure`` and ``neighbours``: tables for any label image."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The level of a frame's background, in each channel."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

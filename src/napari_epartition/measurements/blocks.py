@@ -1,7 +1,5 @@
 """Sums for each label over one block of a frame. Those of several blocks add up to the whole."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The nucleus and the cytoplasm of each cell."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Convex hulls, as scikit-image takes them: around the midpoints of the pixels' sides."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..runtime.arrays import Array

@@ -4,8 +4,6 @@ By Crofton's formula: each time that a line in one of some directions leaves a r
 for some length or area of its outline.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 

@@ -1,7 +1,5 @@
 """The borders between pairs of regions: their true length or area, and their strength."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

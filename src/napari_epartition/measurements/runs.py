@@ -1,7 +1,5 @@
 """Sums over each run of a label along x."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

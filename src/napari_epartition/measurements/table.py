@@ -1,13 +1,11 @@
 """The tables of regions and of neighbouring pairs. Column names end in their units."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,8 +29,7 @@ LAZY_BLOCK = {2: (1, 2048, 2048), 3: (128, 256, 256)}
 BYTES_PER_PIXEL = 40
 HULLS_AT_ONCE = {2: 20_000, 3: 50}
 
-R = TypeVar("R")
-Columns: TypeAlias = dict[str, Array]
+type Columns = dict[str, Array]
 
 
 def unit_suffix(image: Image, power: int = 1) -> str:
@@ -109,7 +106,7 @@ def _table(by_frame: list[Columns]) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def _in_blocks(work: Callable[[Box], R], labels: Lazy, frame: Frame) -> list[R]:
+def _in_blocks[R](work: Callable[[Box], R], labels: Lazy, frame: Frame) -> list[R]:
     if isinstance(labels, np.ndarray) and isinstance(frame.image.data, np.ndarray):
         return in_threads(STAGE, work, boxes.slabs(frame.shape, 16))
     sides = LAZY_BLOCK[frame.ndim]

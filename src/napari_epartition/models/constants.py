@@ -1,7 +1,5 @@
 """The constants that were fitted to a detector's answers. A model carries them."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

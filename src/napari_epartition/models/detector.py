@@ -1,7 +1,5 @@
 """Run a contour detector. ``training/network.py`` says how it is built."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce

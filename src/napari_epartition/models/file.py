@@ -1,7 +1,5 @@
 """The model file: a zip of plain arrays and one JSON text. It holds no code and no pickle."""
 
-from __future__ import annotations
-
 import json
 import zipfile
 from pathlib import Path

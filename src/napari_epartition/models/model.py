@@ -1,7 +1,5 @@
 """A model: the detector's weights, and everything that was fitted to them."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """A network with one hidden layer, which turns a few features into a probability."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

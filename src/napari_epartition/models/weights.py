@@ -1,15 +1,12 @@
 """The detector's weights by name, as its graph takes them: most layers in 8-bit integers."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TypeAlias
 
 import numpy as np
 
 from ..runtime.arrays import Array
 
-Tensors: TypeAlias = Mapping[str, Array]
+type Tensors = Mapping[str, Array]
 
 # CPUs without VNNI add pairs of products in 16 bits. 2 * 255 * 64 is the most that cannot saturate.
 LARGEST_WEIGHT = 64

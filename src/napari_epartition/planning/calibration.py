@@ -4,8 +4,6 @@ An image keeps the axes and pixel size that it states and takes those it lacks f
 unless the user overrules it.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple

@@ -1,7 +1,5 @@
 """Choose the content and size that the settings leave open, once for all frames or files."""
 
-from __future__ import annotations
-
 import math
 import statistics
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The arrays that can guide a run: a mask, superpixels and seeds."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What counts as large, and how large a block may be."""
 
-from __future__ import annotations
-
 import math
 
 from ..images.frames import Frame

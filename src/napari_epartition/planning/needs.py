@@ -1,7 +1,5 @@
 """The memory that a run needs, in bytes. The constants were measured on generated scenes."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Choose the channel and the size of the nuclei, where the regions are whole cells."""
 
-from __future__ import annotations
-
 import re
 import statistics
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The plan of a run. The API, the command line and the widget all get theirs from `resolve`."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Settings applied to one image, before any of its pixels is read."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """The samples of an image's frames, each taken once for both the plan and the run."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 from functools import partial

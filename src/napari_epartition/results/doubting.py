@@ -1,7 +1,5 @@
 """The closest decisions of a segmentation, gathered window by window."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from functools import partial

@@ -1,7 +1,5 @@
 """``from_labels``: another tool's labels as a result."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Make a segmentation: from a request, or from another one's graphs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

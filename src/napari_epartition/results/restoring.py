@@ -1,7 +1,5 @@
 """A segmentation around labels that were stored. No detector, old or new, changes them."""
 
-from __future__ import annotations
-
 import atexit
 import math
 import shutil

@@ -1,7 +1,5 @@
 """All that is known of a run's outcome. `Result` shows users the documented part of it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial

@@ -1,7 +1,5 @@
 """``learn``; and what a corrected segmentation can teach."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """What is said of a segmentation in words."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..corrections.correction import to_position

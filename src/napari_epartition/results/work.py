@@ -1,7 +1,5 @@
 """Saved work: one OME-Zarr store of the labels, with all that is needed to go on."""
 
-from __future__ import annotations
-
 import json
 import math
 import os

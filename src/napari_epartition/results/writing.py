@@ -1,7 +1,5 @@
 """Write labels, with their corrections, or their outlines to a file."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import partial

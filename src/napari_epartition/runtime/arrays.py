@@ -1,9 +1,9 @@
 """Names for the array types that the package passes around."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Lazy: TypeAlias = Any  # has shape and dtype, and can be sliced: numpy, dask, zarr
-Box: TypeAlias = tuple[slice, ...]
+type Array = NDArray[Any]
+type Lazy = Any  # has shape and dtype, and can be sliced: numpy, dask, zarr
+type Box = tuple[slice, ...]

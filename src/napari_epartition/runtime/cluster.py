@@ -1,19 +1,15 @@
 """Run long tasks on the user's dask cluster, if there is a client, and else in threads."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TypeVar
 
 from .monitor import report
 from .threads import HEARTBEAT, as_worker, in_threads
 
-T = TypeVar("T")
-R = TypeVar("R")
 
-
-def scheduled(stage: str, work: Callable[[T], R], items: Sequence[T], memory: float = 0) -> list[R]:
+def scheduled[T, R](
+    stage: str, work: Callable[[T], R], items: Sequence[T], memory: float = 0
+) -> list[R]:
     """``work`` on each item, in order. One task takes about ``memory`` bytes."""
     import dask
 
@@ -22,12 +18,12 @@ def scheduled(stage: str, work: Callable[[T], R], items: Sequence[T], memory: fl
     return in_threads(stage, work, items, memory)
 
 
-def _run(work: Callable[[T], R], item: T) -> R:
+def _run[T, R](work: Callable[[T], R], item: T) -> R:
     with as_worker():
         return work(item)
 
 
-def _on_cluster(stage: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def _on_cluster[T, R](stage: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     from distributed import get_client, wait
 
     client = get_client()

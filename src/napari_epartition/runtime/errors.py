@@ -16,7 +16,7 @@ def reading(path: Path) -> Iterator[None]:
     """Each library has its own ways to fail on a damaged file. Users get one, with its name."""
     try:
         yield
-    except (ImportError, MemoryError, Unreadable):
+    except ImportError, MemoryError, Unreadable:
         raise
     except Exception as error:
         cause = str(error) or type(error).__name__

@@ -4,12 +4,10 @@ Long work calls `report` between its short steps. Whoever started it gets those 
 `watching`, and cancels the work by raising an exception there.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 
 class Iteration(NamedTuple):
@@ -30,7 +28,7 @@ class Progress(NamedTuple):
     history: tuple[Iteration, ...] = ()
 
 
-Monitor: TypeAlias = Callable[[Progress], object]
+type Monitor = Callable[[Progress], object]
 
 _monitor: ContextVar[Monitor] = ContextVar("monitor", default=lambda _: None)  # one to a thread
 

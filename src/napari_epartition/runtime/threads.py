@@ -1,21 +1,15 @@
 """Work on all cores. How work is divided never depends on their number, so neither do results."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 import psutil
 
 from .monitor import Progress, report, watching
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 HEARTBEAT = 0.05  # seconds between events while waiting for other threads
 _is_worker = ContextVar("is_worker", default=False)
@@ -44,7 +38,7 @@ def as_worker() -> Iterator[None]:
         _is_worker.reset(token)
 
 
-def in_threads(
+def in_threads[T, R](
     stage: str, work: Callable[[T], R], items: Iterable[T], memory: float = 0
 ) -> list[R]:
     """``work`` on each item, in order.

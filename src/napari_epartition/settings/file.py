@@ -1,7 +1,5 @@
 """The settings file: TOML with a format number, and the migration from earlier formats."""
 
-from __future__ import annotations
-
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The kinds of value that options take: how each is checked, described, and read from text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The option ``model``: a learnt model, or the name of the built-in one that was last used."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Every option, once. The widget, the flags and the settings file are derived from this."""
 
-from __future__ import annotations
-
 import difflib
 import os
 from collections.abc import Mapping

@@ -1,11 +1,8 @@
 """Minimise the energy by turns: labels with the means fixed, then means with the labels fixed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +11,7 @@ from ..runtime.monitor import Iteration, report
 from . import expansion, fast
 from .edges import Graph, Moments, components, count, regions
 
-LabelStep: TypeAlias = Callable[[int, Array, Array, Array | None], Array]
+type LabelStep = Callable[[int, Array, Array, Array | None], Array]
 
 MAX_ITERATIONS = 50
 SETTLED = 1e-4  # of the gap between the means: a smaller shift of both is no change

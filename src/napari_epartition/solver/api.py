@@ -1,7 +1,5 @@
 """``partition`` and ``multicut``: the solver for any graph, with its input checked."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from numbers import Integral
 from typing import Any

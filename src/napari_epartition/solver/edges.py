@@ -1,7 +1,5 @@
 """Graphs as lists of edges."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 

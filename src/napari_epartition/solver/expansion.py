@@ -1,7 +1,5 @@
 """The paper's label step: alpha-expansion over a few labels, each move solved by QPBO-I."""
 
-from __future__ import annotations
-
 import ctypes
 import sys
 import threading
@@ -35,8 +33,8 @@ def expand(edges: Array, costs: Array, labels: Array, alpha: int) -> Array:
         from thinqpbo import QPBODouble
     except ImportError as error:
         raise ImportError(
-            "solver='expansion' needs thinqpbo, which has no ready build for this system. With a "
-            "C++ compiler installed: pip install thinqpbo. Or use the default solver"
+            "solver='expansion' needs thinqpbo, which has no ready build. With a C++ compiler "
+            "installed: pip install thinqpbo. Or use the default solver"
         ) from error
 
     first, second = labels[edges.T]

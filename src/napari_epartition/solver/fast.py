@@ -1,7 +1,5 @@
 """The fast label step: a multicut by greedy contraction, improved by moves at every scale."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..runtime.arrays import Array

@@ -4,8 +4,6 @@ In the inner loops, unsigned indices spare numba its test for negative ones, and
 condition spares a branch that the processor cannot predict.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """One frame's labels while they are being edited."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The store on disk. It lies inside the OME-Zarr store of the labels, as a group of its own."""
 
-from __future__ import annotations
-
 import errno
 import math
 import operator
@@ -13,7 +11,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import zarr
@@ -27,9 +24,6 @@ from ..runtime.cluster import scheduled
 from ..runtime.files import refuse_existing, remove, whole_file
 from ..runtime.threads import in_threads
 from .stack import Layers, Stack
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 GROUP = "epartition"
 ARRAYS = {"superpixels": "<i4", "boundary": "<f2"}
@@ -94,7 +88,7 @@ class DiskStore:
     def beside(self, chunk: tuple[int, ...], key: str) -> DiskStore:
         return DiskStore.open(self.folder.with_name(key), self.outline, chunk)
 
-    def each(
+    def each[T, R](
         self, stage: str, work: Callable[[T], R], items: Sequence[T], memory: float = 0
     ) -> list[R]:
         return scheduled(stage, work, items, memory)

@@ -1,7 +1,5 @@
 """The box around each region of a frame, so that an edit need not search the frame for it."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import NamedTuple
 
@@ -36,7 +34,7 @@ class Extents(NamedTuple):
         row = int(np.searchsorted(self.ids, np.int32(region)))
         if row == len(self.ids) or self.ids[row] != region:
             return None
-        return tuple(map(slice, self.starts[row].tolist(), self.stops[row].tolist()))
+        return tuple(map(slice, self.starts[row].tolist(), self.stops[row].tolist(), strict=True))
 
 
 def _in_box(labels: Stack, time: int, box: Box) -> Extents:

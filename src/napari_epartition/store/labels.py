@@ -1,7 +1,5 @@
 """Labels that never change. An edit gives new ones, which share all but the cells it touches."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """The coarser levels of stored labels."""
 
-from __future__ import annotations
-
 import itertools
 from functools import partial
 

@@ -1,10 +1,8 @@
 """An array with a value for each pixel of each frame, which is read and written by box."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -93,4 +91,4 @@ class Stack:
         ).astype(dtype)
 
 
-Layers: TypeAlias = dict[str, list[Stack]]  # by name, each with its levels
+type Layers = dict[str, list[Stack]]  # by name, each with its levels

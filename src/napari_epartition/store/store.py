@@ -1,10 +1,8 @@
 """What the engine needs of a store, and the store in memory."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,9 +12,6 @@ from ..images.image import Image
 from ..runtime.arrays import Array, Box
 from ..runtime.threads import in_threads
 from .stack import Stack
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Store(Protocol):
@@ -46,7 +41,7 @@ class Store(Protocol):
     def beside(self, chunk: tuple[int, ...], key: str) -> Store:
         """For another plan on the same image, while the run lasts."""
 
-    def each(
+    def each[T, R](
         self, stage: str, work: Callable[[T], R], items: Sequence[T], memory: float = 0
     ) -> list[R]:
         """``work`` on each item, by whichever workers can reach this store."""
@@ -97,7 +92,7 @@ class MemoryStore:
         )
         return MemoryStore(superpixels, boundary)
 
-    def each(
+    def each[T, R](
         self, stage: str, work: Callable[[T], R], items: Sequence[T], memory: float = 0
     ) -> list[R]:
         return in_threads(stage, work, items, memory)

@@ -1,7 +1,5 @@
 """Colour a Labels layer by a column, and say what the colours mean."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A control for each setting, and other parts that the panels share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from html import escape
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The Correct tab: tools for the mouse, and a queue of doubtful decisions."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """A histogram or a scatter plot of columns, with a threshold that can be dragged."""
 
-from __future__ import annotations
-
 from html import escape
 
 import numpy as np

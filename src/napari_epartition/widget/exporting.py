@@ -1,7 +1,5 @@
 """The Measure widget's buttons that write files."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path

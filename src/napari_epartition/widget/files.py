@@ -1,7 +1,5 @@
 """Saving and loading settings."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

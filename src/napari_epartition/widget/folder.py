@@ -1,7 +1,5 @@
 """The "Folder" widget: run a folder, go through its images, and write corrections back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial

@@ -1,7 +1,5 @@
 """The controls that say which files a folder run takes, with which settings, and where to."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The controls that say what to segment and how. They show a `FormState`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Other plugins' layers as the mask, the superpixels or the seeds."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The Learn tab: say what has been checked, learn from it, and use or keep the model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

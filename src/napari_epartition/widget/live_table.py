@@ -1,7 +1,5 @@
 """A layer's table, which is measured again whenever the layer has been left alone for a moment."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

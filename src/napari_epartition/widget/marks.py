@@ -1,7 +1,5 @@
 """Show doubts on the canvas."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

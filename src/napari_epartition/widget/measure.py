@@ -1,7 +1,5 @@
 """The "Measure" widget: a table, a plot and colours for any Labels layer."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

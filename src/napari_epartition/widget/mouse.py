@@ -1,7 +1,5 @@
 """The mouse and the keys on a result's layer."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The layer that shows a result's nuclei. It follows the cells, and is not edited itself."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

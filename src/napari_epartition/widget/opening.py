@@ -1,7 +1,5 @@
 """Put a segmentation that was made elsewhere into the viewer, with its image."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple

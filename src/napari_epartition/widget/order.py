@@ -1,7 +1,5 @@
 """All that a run needs, taken from the window at one moment."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A result's Labels layer: kept in step with corrections, painting, undo and redo."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Where labels lie in the viewer."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The energy per iteration, and the edge weights in their two classes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

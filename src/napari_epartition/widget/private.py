@@ -3,8 +3,6 @@
 ``tests/widget/test_private.py`` checks each.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from numba import types

@@ -1,7 +1,5 @@
 """Files and samples as napari layers, with their axes and pixel size."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Run one job at a time in a napari thread worker, and let it be cancelled."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """The "Segment" widget: it turns the form into a run, and places the result."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial

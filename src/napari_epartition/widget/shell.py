@@ -1,7 +1,5 @@
 """What a widget's panels share: the viewer, one job at a time, and a line for messages."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What napari's layers say about an image."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any

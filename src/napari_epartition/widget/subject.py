@@ -1,7 +1,5 @@
 """What the Measure widget measures: any Labels layer, against any image."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial

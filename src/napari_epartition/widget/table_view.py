@@ -1,7 +1,5 @@
 """A table of any length, which draws only the rows that are on the screen."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

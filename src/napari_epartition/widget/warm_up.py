@@ -1,7 +1,5 @@
 """Load and compile what a run needs, while the user is still choosing an image."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..corrections.correction import Correction

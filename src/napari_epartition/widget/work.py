@@ -1,7 +1,5 @@
 """Save and open all of a result's work, and recover corrections that were never saved."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """From clicks and strokes, as positions in the labels, to corrections."""
 
-from __future__ import annotations
-
 import itertools
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The steps of correcting one result, for undo and redo."""
 
-from __future__ import annotations
-
 from ...results.segmentation import Segmentation
 
 

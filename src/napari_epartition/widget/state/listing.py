@@ -1,7 +1,5 @@
 """What the Folder widget says of files and of a results folder."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
 

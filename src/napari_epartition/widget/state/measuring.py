@@ -1,7 +1,5 @@
 """A table as the Measure widget shows it: its order, its gate, and its colours."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Corrections that have not been saved are kept in the user's own folder, against a crash."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple

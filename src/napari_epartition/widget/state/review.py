@@ -1,7 +1,5 @@
 """The queue of doubtful decisions."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from ...results.doubting import Doubt

@@ -1,7 +1,5 @@
 """What the user has checked, and the models that were learnt from it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any

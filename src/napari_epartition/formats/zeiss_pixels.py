@@ -1,18 +1,27 @@
 """The pixels of a CZI file, by the library czifile."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import czifile
 import numpy as np
 
 from ..runtime.arrays import Array
-from .zeiss_scene import Area, Scene
+
+type Area = tuple[
+    int, int, int, int
+]  # left, top, width and height, in the pixels of the whole file
+
+
+class Scene(NamedTuple):
+    number: int
+    sizes: dict[str, int]  # ending in Y, X and S, the colours
+    dtype: Any
+    left: int
+    top: int
 
 
 @dataclass
