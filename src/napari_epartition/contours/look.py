@@ -27,6 +27,7 @@ THINNEST_STACK = 1.0
 LONGEST_STEP = {"objects": 0.42, "cells": 0.42, "tissue": 0.3}
 BLOCK = 640  # the side of a block: longer ones take more memory and save no time
 HALVED_ABOVE = 192
+CLEAR_HALO = 16  # around a block, where the quick detector will do: clear borders need no more
 BATCH = 2**17  # pixels of small planes run at once
 # For objects, half of the boundary map is shallowness. That parts nuclei at necks with no visible
 # seam, and leaves an evenly thin object whole.
@@ -164,9 +165,10 @@ class Look:
         """From (channel, plane, y, x) to (map, plane, y, x), block by block."""
         shape = planes.shape[1:]
         maps = np.empty((len(Answer._fields), *shape), np.float32)
+        halo = CLEAR_HALO if self.is_quick else self.detector.halo
 
         def on_block(core: Box) -> None:
-            window = boxes.grown(core, (0, self.detector.halo, self.detector.halo), shape)
+            window = boxes.grown(core, (0, halo, halo), shape)
             if is_empty(planes[:, *window], self.scaling, self.frame):
                 maps[:, *core] = 0
                 return

@@ -6,6 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 from ..runtime.arrays import Array
+from ..runtime.threads import in_threads
+
+AT_ONCE = 8192  # cases
 
 
 class Perceptron(NamedTuple):
@@ -16,6 +19,10 @@ class Perceptron(NamedTuple):
 
     def __call__(self, features: Array) -> Array:
         """For each row of (case, feature)."""
+        parts = np.split(features, range(AT_ONCE, len(features), AT_ONCE))
+        return np.concatenate(in_threads("Weighing the borders", self._chances, parts))
+
+    def _chances(self, features: Array) -> Array:
         # Not BLAS, whose sums depend on the number of its threads.
         hidden = np.einsum("cf,fu->cu", features, self.hidden_weights) + self.hidden_biases
         return expit(np.einsum("cu,u->c", hidden.clip(0), self.output_weights) + self.output_bias)
