@@ -43,6 +43,14 @@ def boundary_map(shape: tuple[int, ...]) -> tuple[Array, Array]:
     return (1.4 * lines + 0.08 * noise).clip(0, 1), labels
 
 
+def _cells_with_nuclei(shape: tuple[int, ...]) -> Array:
+    walls, cells = samples.tissue(shape, 50)
+    insides = ndimage.morphological_gradient(cells, 25) == 0
+    stain = ndimage.gaussian_filter(insides.astype(np.float32), 2)
+    noise = np.random.default_rng(0).standard_normal(shape, np.float32)
+    return np.stack([stain + 0.05 * noise, walls])
+
+
 class Work(NamedTuple):
     name: str
     images: list[Array]
@@ -145,6 +153,7 @@ def features() -> None:
         colour = np.tile(pictures.immunohistochemistry(), (side // 512, side // 512, 1))
         result = ep.segment(image)
         seeds = result.measure()[["centroid_y_pixels", "centroid_x_pixels"]].to_numpy()
+        cells = _cells_with_nuclei((side, side))
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "image.tif")
             tifffile.imwrite(path, image, compression="zlib")
@@ -157,6 +166,8 @@ def features() -> None:
                 "supplied superpixels": partial(segment, superpixels=result.superpixels),
                 "seeds": partial(segment, seeds=seeds),
                 "grow": partial(ep.segment, samples.nuclei((side, side))[0], grow=5),
+                "cells with nuclei": partial(ep.segment, cells, axes="CYX", nuclei=0),
+                "those nuclei alone": partial(ep.segment, cells[0]),
                 "RGB": partial(ep.segment, colour),
                 'content="color"': partial(ep.segment, colour, content="color"),
                 "pixel graph": partial(segment, superpixels=False),

@@ -8,6 +8,7 @@ from ..images import boxes
 from ..images.frames import Frame
 from ..images.resample import smooth
 from ..models.detector import Detector
+from ..models.model import quick_detector
 from ..runtime.arrays import Array, Box
 from ..runtime.threads import in_threads
 from .agreement import is_quick_enough
@@ -28,7 +29,7 @@ STEP_LIKE = 0.485  # generated membranes reach 0.45, and most generated grains l
 COLOUR_SIZE = 1.4  # the colour cue is made for regions this much larger than the median one
 
 
-def step_likeness(detector: Detector, crops: list[Array]) -> float:
+def step_likeness(crops: list[Array]) -> float:
     """How steep scaled crops are on their borders: 0.5 is as steep as beside them.
 
     A membrane is a ridge, level on its crest, and gives less. A change of colour gives more.
@@ -36,7 +37,7 @@ def step_likeness(detector: Detector, crops: list[Array]) -> float:
     """
 
     def sums(crop: Array) -> tuple[float, float]:
-        crest = detector.predict(crop, "tissue").contours().boundary ** 4
+        crest = quick_detector().predict(crop, "tissue").contours().boundary ** 4
         steepness = slope(smooth(crop, (0, 1.5, 1.5)), np.ones(3))
         around = smooth(steepness, (0, 2.5, 2.5))
         return float((crest * steepness / (steepness + around + 1e-9)).sum()), float(crest.sum())
@@ -80,7 +81,7 @@ class Detected:
         small = None
         if content == "tissue":
             few = [scaling(crop.pixels) for crop in busiest(working, CROP // 2)]
-            if step_likeness(detector, few) > STEP_LIKE:
+            if step_likeness(few) > STEP_LIKE:
                 colour = Colour.of(sample, COLOUR_SIZE * size)
         elif not has_nuclei:
             small = small_octaves(preview)
