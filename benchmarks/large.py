@@ -8,12 +8,16 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 import zarr
 
 import napari_epartition as ep
 from napari_epartition import samples
+from napari_epartition.contours import detected
+from napari_epartition.contours.agreement import is_quick_enough
+from napari_epartition.contours.preview import Preview
 from napari_epartition.images import boxes
 
 from .report import header, row
@@ -47,6 +51,7 @@ class Measured(NamedTuple):
     slowest_merge: float
     slowest_split: float
     slider: float
+    is_quick: bool
 
 
 def _slowest_edits(result: ep.Result) -> tuple[float, float]:
@@ -67,13 +72,22 @@ def _slowest_edits(result: ep.Result) -> tuple[float, float]:
     return max(seconds["merge"]), max(seconds["split"])
 
 
-def measure(path: Path, *, in_memory: bool) -> Measured:
+def measure(path: Path, *, in_memory: bool, is_quick: bool | None) -> Measured:
+    """``is_quick`` fixes the detector, which is otherwise chosen from the sample."""
     image = zarr.open_array(path, mode="r")
     image = image[:] if in_memory else image
     _slowest_edits(ep.segment(samples.tissue((128, 128))[0]))
     base = peak_memory()
     start = time.perf_counter()
-    result = ep.segment(image, out=None if in_memory else path.with_name("labels.zarr"))
+    chosen = []
+
+    def choose(preview: Preview) -> bool:
+        is_enough = is_quick_enough(preview)
+        chosen.append(is_enough if is_quick is None else is_quick)
+        return chosen[-1]
+
+    with mock.patch.object(detected, "is_quick_enough", choose):
+        result = ep.segment(image, out=None if in_memory else path.with_name("labels.zarr"))
     seconds = time.perf_counter() - start
     peak_of_run = peak_memory()
     merge, split = _slowest_edits(result)
@@ -81,17 +95,18 @@ def measure(path: Path, *, in_memory: bool) -> Measured:
     result.with_granularity(-0.2)
     slider = time.perf_counter() - start
     peak = peak_of_run if in_memory else peak_memory()
-    return Measured(seconds, base, peak, result.reports[0].count, merge, split, slider)
+    regions = result.reports[0].count
+    return Measured(seconds, base, peak, regions, merge, split, slider, chosen[0])
 
 
-def run(shape: tuple[int, ...], *, in_memory: bool) -> Measured:
+def run(shape: tuple[int, ...], *, in_memory: bool, is_quick: bool | None = None) -> Measured:
     with (
         tempfile.TemporaryDirectory() as folder,
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
     ):
         path = Path(folder, "image.zarr")
         write_mosaic(path, "tissue", shape)
-        return pool.submit(measure, path, in_memory=in_memory).result()
+        return pool.submit(measure, path, in_memory=in_memory, is_quick=is_quick).result()
 
 
 def whole() -> None:
@@ -105,10 +120,11 @@ def whole() -> None:
 
 def _stored(shape: tuple[int, ...], small: tuple[int, ...]) -> None:
     found = run(shape, in_memory=False)
-    pace_in_memory = run(small, in_memory=True).seconds / math.prod(small)
+    pace_in_memory = run(small, in_memory=True, is_quick=found.is_quick).seconds / math.prod(small)
     header(
         "tissue, stored",
         "regions",
+        "detector",
         "peak GB",
         "seconds",
         "times the pace in memory",
@@ -119,6 +135,7 @@ def _stored(shape: tuple[int, ...], small: tuple[int, ...]) -> None:
     row(
         " x ".join(map(str, shape)),
         f"{found.regions:,}",
+        "quick" if found.is_quick else "full",
         f"{found.peak / 1e9:.2f}",
         round(found.seconds),
         f"{found.seconds / math.prod(shape) / pace_in_memory:.2f}",
