@@ -13,9 +13,16 @@ def is_quick(result):
     return result._segmentation.frames[0].plan.cue.is_quick
 
 
-@pytest.mark.parametrize("make", [samples.nuclei, samples.tissue])
-def test_a_large_clear_image_comes_out_alike(make, monkeypatch):
-    image, _ = make((900, 900), 20)
+@pytest.mark.parametrize(
+    ("make", "shape", "size"),
+    [
+        (samples.nuclei, (900, 900), 20),
+        (samples.tissue, (900, 900), 20),
+        (samples.tissue, (128, 256, 256), 28),
+    ],
+)
+def test_a_large_clear_image_comes_out_alike(make, shape, size, monkeypatch):
+    image, _ = make(shape, size)
     quick = ep.segment(image)
     monkeypatch.setattr(checking, "FEWEST_CORES", np.inf)
     full = ep.segment(image)
