@@ -1,10 +1,10 @@
 """Rewrite the network's last layer to give only the maps that are asked for, as chances."""
 
-import numpy as np
 import onnx
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, helper
 
 from .network import HEADS, MAPS
+from .nodes import reshaping
 
 OUTPUT = "maps"
 WANTED = "wanted"  # the new input: numbers of maps, which count through all heads
@@ -32,13 +32,6 @@ def with_chosen_maps(network: bytes) -> bytes:
 
 
 def _chosen_rows(tensor: str, shape: list[int], chosen: str) -> list[NodeProto]:
-    def reshaping(source: str, new_shape: list[int], target: str) -> list[NodeProto]:
-        value = numpy_helper.from_array(np.array(new_shape, np.int64))
-        return [
-            helper.make_node("Constant", [], [f"{target}/shape"], value=value),
-            helper.make_node("Reshape", [source, f"{target}/shape"], [target]),
-        ]
-
     return [
         *reshaping(tensor, [len(HEADS) * len(MAPS), -1], f"{chosen}/by_map"),
         helper.make_node("Gather", [f"{chosen}/by_map", WANTED], [f"{chosen}/gathered"]),

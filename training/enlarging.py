@@ -3,9 +3,10 @@
 onnxruntime keeps 8-bit maps with their channels last, and its Resize then moves one byte at a time.
 """
 
-import numpy as np
 import onnx
-from onnx import NodeProto, helper, numpy_helper
+from onnx import NodeProto, helper
+
+from .nodes import reshaping
 
 
 def with_quick_enlarging(network: bytes) -> bytes:
@@ -35,15 +36,13 @@ def with_quick_enlarging(network: bytes) -> bytes:
 
 def _doubling(small: str, large: str, channels: int) -> list[NodeProto]:
     """Each pixel is put beside itself, and then each row."""
-    last, pixels, rows, shape, doubled = (
-        f"{large}/{step}" for step in ("last", "pixels", "rows", "shape", "doubled")
+    last, pixels, rows, doubled = (
+        f"{large}/{step}" for step in ("last", "pixels", "rows", "doubled")
     )
-    new_shape = np.array([0, -1, 0, channels], np.int64)  # 0 keeps a length, and -1 takes the rest
     return [
         helper.make_node("Transpose", [small], [last], perm=[0, 2, 3, 1]),
         helper.make_node("Concat", [last, last], [pixels], axis=3),
         helper.make_node("Concat", [pixels, pixels], [rows], axis=2),
-        helper.make_node("Constant", [], [shape], value=numpy_helper.from_array(new_shape)),
-        helper.make_node("Reshape", [rows, shape], [doubled]),
+        *reshaping(rows, [0, -1, 0, channels], doubled),
         helper.make_node("Transpose", [doubled], [large], perm=[0, 3, 1, 2]),
     ]

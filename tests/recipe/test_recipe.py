@@ -167,8 +167,5 @@ def test_imitating_lowers_the_loss_and_is_exported(tmp_path):
     detector = Detector(
         (tmp_path / "quick.onnx").read_bytes(), dict(np.load(tmp_path / "quick.npz"))
     )
-    assert detector.predict(np.zeros((1, 1, 20, 30)), "tissue").contours().boundary.shape == (
-        1,
-        20,
-        30,
-    )
+    contours = detector.predict(np.zeros((1, 1, 20, 30)), "tissue").contours()
+    assert contours.boundary.shape == (1, 20, 30)

@@ -11,9 +11,8 @@ import numpy as np
 
 from ..runtime.arrays import Array
 
-type Area = tuple[
-    int, int, int, int
-]  # left, top, width and height, in the pixels of the whole file
+# Left, top, width and height, in the pixels of the whole file.
+type Area = tuple[int, int, int, int]
 
 
 class Scene(NamedTuple):

@@ -16,6 +16,7 @@ from .weights import Tensors
 HEADS = ("objects", "tissue", "cells")
 MAP_NUMBERS = np.arange(9, dtype=np.int64).reshape(3, 3)  # by head, in the order of Contours
 STRIDE = 16  # a shift by a multiple of this shifts the output and changes nothing else
+CELL = 2  # pixels: the network gives each map as cells of this side
 SURVEY_CELL = 8  # pixels
 ZOOMS_PER_OCTAVE = 6
 MAX_ZOOM = 4.0
@@ -55,9 +56,9 @@ class Prediction:
     def crests(self, maps: slice = slice(None)) -> Array:
         """How high some maps get in each of the survey's cells."""
         cells = self.cells[:, maps].swapaxes(0, 1)
-        *leading, side, _, _, width = cells.shape
-        across = SURVEY_CELL // side
-        strips = cells.reshape(*leading, side**2, -1, across, width).max((2, 4))
+        *leading, _, _, _, width = cells.shape
+        across = SURVEY_CELL // CELL
+        strips = cells.reshape(*leading, CELL**2, -1, across, width).max((2, 4))
         highest = reduce(np.maximum, (strips[..., x::across] for x in range(across)))
         _, rows, columns = self.survey.objects.shape
         return highest[..., :rows, :columns]
@@ -70,15 +71,16 @@ class Prediction:
 
 @kernel
 def _as_pixels(cells: Array) -> Array:
-    """Put the pixels of each cell in their places."""
-    planes, maps, side, _, rows, columns = cells.shape
-    pixels = np.empty((maps, planes, side * rows, side * columns), np.float32)
-    for one, plane, y in np.ndindex(maps, planes, side * rows):
+    """Put the four pixels of each cell in their places."""
+    planes, maps, _, _, rows, columns = cells.shape
+    pixels = np.empty((maps, planes, CELL * rows, CELL * columns), np.float32)
+    for one, plane, y in np.ndindex(maps, planes, CELL * rows):
         line = pixels[one, plane, y]
-        for x in range(side):
-            values = cells[plane, one, y % side, x, y // side]
-            for column in range(columns):
-                line[np.uint64(side * column + x)] = values[column]
+        left = cells[plane, one, y % CELL, 0, y // CELL]
+        right = cells[plane, one, y % CELL, 1, y // CELL]
+        for column in range(columns):
+            line[CELL * column] = left[column]
+            line[CELL * column + 1] = right[column]
     return pixels
 
 
@@ -120,8 +122,7 @@ class Detector:
         columns = -(-width // SURVEY_CELL)
         parts = (objects, tissue, *(other[:, 0] for other in others))
         survey = Survey(*(part[:, :rows, :columns] for part in parts))
-        side = batch.shape[-1] // chances.shape[-1]
-        cells = chances.reshape(len(batch), len(maps), side, side, *chances.shape[2:])
+        cells = chances.reshape(len(batch), len(maps), CELL, CELL, *chances.shape[2:])
         return Prediction(cells, survey, (height, width))
 
 

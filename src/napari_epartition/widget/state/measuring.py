@@ -50,7 +50,7 @@ class Measured:
         values = self.values(column)
         distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
         if len(distinct) < 2:
-            return Gate(column, True, float(distinct.sum()))
+            return Gate(column, True, float(distinct[0]) if len(distinct) else 0.0)
         highest_negative = threshold_otsu(hist=(counts, distinct))
         lowest_positive = distinct[distinct > highest_negative][0]
         return Gate(column, True, significant((highest_negative + lowest_positive) / 2, 4))
